@@ -1,0 +1,1 @@
+"""Ratings, catalogues, reading files, splitting and the bundled samples."""

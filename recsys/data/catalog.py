@@ -1,0 +1,69 @@
+"""Item names and categories."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from recsys.arrays import Array
+
+CATEGORY_SEPARATOR = "|"
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    """A name and any number of categories for each item id.
+
+    The three indexes are text and line up. `items` is unique, an unknown name is "", and an item's
+    categories are joined by `CATEGORY_SEPARATOR`.
+    """
+
+    items: pd.Index
+    names: pd.Index
+    categories: pd.Index
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @classmethod
+    def empty(cls) -> "Catalog":
+        nothing = pd.Index([], dtype="str")
+        return cls(nothing, nothing, nothing)
+
+    def names_of(self, items: Iterable[str]) -> pd.Index:
+        """Names to show: the id where there is no name, and both where items share a name."""
+        ids = pd.Index(items, dtype="str")
+        labels = self._look_up(self._labels, ids)
+        return labels.where(labels != "", ids)
+
+    def categories_of(self, items: Iterable[str]) -> pd.Index:
+        return self._look_up(self.categories, pd.Index(items, dtype="str"))
+
+    def in_categories(self, items: pd.Index, wanted: Iterable[str]) -> Array:
+        """Which of `items` are in at least one of the `wanted` categories."""
+        members = self._memberships
+        return np.asarray(items.isin(members.index[members.isin(list(wanted))]))
+
+    @cached_property
+    def category_names(self) -> list[str]:
+        """Every category, the largest first."""
+        return list(self._memberships.value_counts().index)
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"item": self.items, "name": self.names, "categories": self.categories})
+
+    @cached_property
+    def _labels(self) -> pd.Index:
+        shared = self.names.duplicated(keep=False) & (self.names != "")
+        return self.names.where(~shared, self.names + " [" + self.items + "]")
+
+    @cached_property
+    def _memberships(self) -> pd.Series:
+        each = pd.Series(self.categories, index=self.items).str.split(CATEGORY_SEPARATOR).explode()
+        return each[each != ""]
+
+    def _look_up(self, column: pd.Index, ids: pd.Index) -> pd.Index:
+        found = column.array.take(self.items.get_indexer(ids), allow_fill=True, fill_value="")
+        return pd.Index(found, dtype="str")
