@@ -1,0 +1,143 @@
+"""Dataclasses of arrays in one versioned zip file, without pickle. docs/file-format.md describes it."""
+
+import json
+import os
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import IO, Any, TypeAlias, TypeVar
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from recsys.errors import InputError
+
+FORMAT = 1
+PathLike: TypeAlias = str | os.PathLike[str]
+Stored = TypeVar("Stored")
+
+_MANIFEST = "manifest.json"
+_TYPES: dict[str, type] = {}
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    ValueError,
+    TypeError,
+    RuntimeError,
+    OSError,
+)
+
+
+def storable(cls: type[Stored]) -> type[Stored]:
+    """Let a dataclass into archives. Its name and its fields become part of the format."""
+    _TYPES[cls.__name__] = cls
+    return cls
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
+    """A file that appears at `path` whole, or not at all."""
+    target = Path(path)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
+        draft = Path(folder) / target.name
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+
+
+def write(target: PathLike | IO[bytes], content: object, shared: Mapping[str, object] | None = None) -> None:
+    """Objects in `shared` are stored by name only, and must be handed to `read` again."""
+    if isinstance(target, str | os.PathLike):
+        with atomic_write(target) as file:
+            return write(file, content, shared)
+    names = {id(value): name for name, value in (shared or {}).items()}
+    with zipfile.ZipFile(target, "w") as archive:
+        manifest = {"format": FORMAT, "content": _encode(content, archive, names)}
+        archive.writestr(_MANIFEST, json.dumps(manifest))
+    return None
+
+
+def read(path: PathLike, expected: type[Stored], shared: Mapping[str, object] | None = None) -> Stored:
+    name = Path(path).name
+    if not Path(path).is_file():
+        raise InputError(f"There is no file named {name}. Check the path.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = json.loads(archive.read(_MANIFEST))
+            if manifest["format"] > FORMAT:
+                raise InputError(
+                    f"{name} is in format {manifest['format']}, from a newer Recsys Lab; this one reads up "
+                    f"to format {FORMAT}. Upgrade Recsys Lab to open it."
+                )
+            content = _decode(manifest["content"], archive, shared or {})
+    except _DAMAGE as error:
+        raise InputError(f"{name} is damaged, or was not saved by Recsys Lab. Save it again.") from error
+    if not isinstance(content, expected):
+        raise InputError(f"{name} is a Recsys Lab file, but not a saved {expected.__name__}. Check the path.")
+    return content
+
+
+def _encode(value: Any, archive: zipfile.ZipFile, shared: dict[int, str]) -> Any:
+    def each(named: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: _encode(part, archive, shared) for name, part in named.items()}
+
+    if id(value) in shared:
+        return {"shared": shared[id(value)]}
+    if isinstance(value, np.ndarray):
+        member = f"{len(archive.filelist)}.npy"
+        with archive.open(member, "w", force_zip64=True) as file:
+            np.save(file, value, allow_pickle=False)
+        return {"array": member}
+    if isinstance(value, pd.Index):
+        return {"text": value.tolist()}
+    if isinstance(value, pd.DataFrame):
+        return {"table": each({name: column.to_numpy() for name, column in value.items()})}
+    if isinstance(value, csr_array):
+        return {
+            "sparse": each({name: getattr(value, name) for name in ("data", "indices", "indptr", "shape")})
+        }
+    if is_dataclass(value):
+        return {
+            "type": type(value).__name__,
+            "fields": each({f.name: getattr(value, f.name) for f in fields(value)}),
+        }
+    if isinstance(value, tuple):
+        return [_encode(part, archive, shared) for part in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _decode(value: Any, archive: zipfile.ZipFile, shared: Mapping[str, object]) -> Any:
+    def each(named: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: _decode(part, archive, shared) for name, part in named.items()}
+
+    match value:
+        case {"shared": name}:
+            return shared[name]
+        case {"array": member}:
+            with archive.open(member) as file:
+                array = np.lib.format.read_array(file, allow_pickle=False)
+                file.read()  # the checksum is verified at the end of the member
+            return array
+        case {"text": texts}:
+            return pd.Index(texts, dtype="str")
+        case {"table": columns}:
+            return pd.DataFrame(each(columns))
+        case {"sparse": named}:
+            found = each(named)
+            matrix = csr_array((found["data"], found["indices"], found["indptr"]), found["shape"])
+            matrix.check_format()
+            return matrix
+        case {"type": name, "fields": named}:
+            return _TYPES[name](**each(named))
+        case list():
+            return tuple(_decode(part, archive, shared) for part in value)
+    return value

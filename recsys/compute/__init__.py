@@ -1,0 +1,1 @@
+"""What kernels stand on: compiling, vector instructions, threads and matrix products."""

@@ -1,0 +1,148 @@
+"""One bounded thread pool under all kernels.
+
+Work is cut into pieces by the data alone, and BLAS runs on one thread inside each piece, so a result
+never depends on how many threads there are. `RECSYS_THREADS` sets their number.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from functools import cache
+from itertools import pairwise
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numba import config
+from threadpoolctl import ThreadpoolController
+
+from recsys.arrays import Array
+from recsys.errors import Cancelled
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 32
+_pool = ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="recsys")
+
+
+class Signal(Protocol):
+    """Such as a `threading.Event`."""
+
+    def is_set(self) -> bool: ...
+
+
+_cancel: ContextVar[Signal | None] = ContextVar("cancel", default=None)
+
+
+@contextmanager
+def cancellable(signal: Signal | None) -> Iterator[None]:
+    """Work within raises `Cancelled` at its next piece or epoch, once `signal` is set."""
+    previous = _cancel.set(signal or _cancel.get())
+    try:
+        yield
+    finally:
+        _cancel.reset(previous)
+
+
+def stop_if_cancelled() -> None:
+    if (signal := _cancel.get()) is not None and signal.is_set():
+        raise Cancelled("Cancelled.")
+
+
+def thread_count() -> int:
+    return max(1, min(int(os.environ.get("RECSYS_THREADS", config.NUMBA_NUM_THREADS)), _MOST_THREADS))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (it brings a second BLAS, which must be loaded to be found)
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _Activity:
+    """How many threads are computing. The BLAS limit is process-wide, so the last one out lifts it."""
+
+    lock = threading.Lock()
+    serial_blas_users = 0
+    helpers = 0
+    limit: Any = None
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    with _Activity.lock:
+        if not _Activity.serial_blas_users:
+            _Activity.limit = _blas().limit(limits=1)
+        _Activity.serial_blas_users += 1
+    try:
+        yield
+    finally:
+        with _Activity.lock:
+            _Activity.serial_blas_users -= 1
+            if not _Activity.serial_blas_users:
+                _Activity.limit.restore_original_limits()
+
+
+def _enlist(wanted: int) -> int:
+    """Take up to `wanted` free helpers, or give some back."""
+    with _Activity.lock:
+        taken = min(wanted, max(0, thread_count() - 1 - _Activity.helpers))
+        _Activity.helpers += taken
+        return taken
+
+
+def parallel_map(function: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
+    """Results in order. The caller works too, with whatever helpers are free, so calls may nest."""
+    results: list[Any] = [None] * len(pieces)
+    waiting = list(reversed(range(len(pieces))))
+
+    def work() -> None:
+        while True:
+            try:
+                index = waiting.pop()
+            except IndexError:
+                return
+            try:
+                stop_if_cancelled()
+                results[index] = function(pieces[index])
+            except BaseException:
+                waiting.clear()
+                raise
+
+    def assist() -> None:
+        try:
+            work()
+        finally:
+            _enlist(-1)
+
+    with serial_blas():
+        helpers = [_pool.submit(copy_context().run, assist) for _ in range(_enlist(len(pieces[1:])))]
+        try:
+            work()
+        finally:
+            for helper in helpers:
+                helper.result()
+    return results
+
+
+def spans(count: int, size: int) -> list[slice]:
+    """`range(count)` in slices of at most `size`."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def balanced_cuts(starts: Array, groups: int) -> Array:
+    """Borders that cut the rows of a sparse matrix into groups with about equal numbers of cells."""
+    cuts = np.searchsorted(starts, np.linspace(0, starts[-1], groups + 1))
+    cuts[-1] = len(starts) - 1
+    return cuts
+
+
+def balanced_spans(starts: Array, row_cost: int, piece_cost: int) -> list[slice]:
+    """Slices of rows that each cost about `piece_cost`, where a cell costs 1 and a row `row_cost`."""
+    costs = starts + row_cost * np.arange(len(starts))
+    cuts = balanced_cuts(costs, max(1, int(costs[-1] // piece_cost)))
+    return [slice(int(start), int(stop)) for start, stop in pairwise(cuts) if stop > start]
