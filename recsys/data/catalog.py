@@ -7,11 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from recsys.archive import storable
 from recsys.arrays import Array
 
 CATEGORY_SEPARATOR = "|"
 
 
+@storable
 @dataclass(frozen=True, eq=False)
 class Catalog:
     """A name and any number of categories for each item id.

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from recsys.archive import storable
 from recsys.arrays import Array
 from recsys.data.catalog import Catalog
 
@@ -18,6 +19,7 @@ Kind: TypeAlias = Literal["ratings", "interactions"]
 _USUAL_TOPS = (1, 5, 10, 20, 100)
 
 
+@storable
 @dataclass(frozen=True)
 class Note:
     """One thing that reading guessed, merged or left out."""
@@ -34,6 +36,7 @@ class Note:
         return f"{self.text} ({'; '.join(shown)})" if shown else self.text
 
 
+@storable
 @dataclass(frozen=True, eq=False, repr=False)
 class Ratings:
     """Immutable rows of (user, item, value, time), in the file's order, one row for each pair.
@@ -125,7 +128,7 @@ class Ratings:
         starts_at_zero = top <= 1 or top in (20, 100)
         return 0.0 if starts_at_zero else min(low, 1.0), top
 
-    def take(self, rows: Array) -> "Ratings":
+    def take(self, rows: Array | slice) -> "Ratings":
         """The chosen rows (a mask or positions), with only the ids that occur in them."""
         user_codes, users = _compact(self.user_codes[rows], self.users)
         item_codes, items = _compact(self.item_codes[rows], self.items)
