@@ -1,0 +1,154 @@
+"""Delimited text: the separator is found on the first lines, then Arrow parses the whole."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from recsys.data.reading.options import OBJECT_COST, Limits
+from recsys.data.reading.table import Table, columns_of
+
+_SEPARATORS = ("::", "\t", ";", "|", ",", "，")
+# Stands in for a separator of several bytes, which Arrow does not take.
+_UNIT_SEPARATOR = "\x1f"
+_HEAD_LINES = 200
+_BLOCK_BYTES = 1 << 23
+_MOST_COLUMNS = 100_000
+
+
+def read_delimited(text: bytes, limits: Limits) -> Table:
+    """UTF-8 text as a grid with a row for each line, title rows and header included."""
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    found = _find_separator(text)
+    separator = found if len(found.encode()) == 1 else _UNIT_SEPARATOR
+    text = _single_spaced(text) if found == " " else text.replace(found.encode(), separator.encode())
+    lines = text.count(b"\n") + (not text.endswith(b"\n"))
+    limits.check_cells(lines)
+    width = max(map(len, _head_rows(text, separator)), default=1)
+    # A column costs memory even with no rows in it.
+    limits.check_cells(width * max(lines, _HEAD_LINES))
+    if quoted := b'"' in text:
+        text = _with_sound_quotes(text, separator.encode())
+    table = _parse(text, separator, max(width, 1), limits)
+    if quoted and len(table) < lines:
+        breaks = sum(pc.count_substring(data, "\n").fill_null(0).to_numpy() for data in table.data)
+        table.lines = np.arange(1, len(table) + 1) + np.cumsum(breaks) - breaks
+    table.separator = found
+    return table
+
+
+def _head_rows(text: bytes, separator: str) -> list[list[str]]:
+    head = b"\n".join(text[:_BLOCK_BYTES].split(b"\n", _HEAD_LINES)[:_HEAD_LINES])
+    head = _with_sound_quotes(head.replace(separator.encode(), b"\x1f"), b"\x1f")
+    return list(_split(head.decode(errors="replace"), _UNIT_SEPARATOR))
+
+
+def _split(text: str, separator: str) -> Iterator[list[str]]:
+    # Long cells are cut only here, to pass the csv module's limit on the size of a field.
+    short = re.sub(rf'(?<![^"{separator}])([^"{separator}\n]{{10000}})[^"{separator}\n]+', r"\1", text)
+    return csv.reader(io.StringIO(short), delimiter=separator)
+
+
+def _find_separator(text: bytes) -> str:
+    """The separator that cuts the most lines into the same number of cells, or else spaces."""
+
+    def fit(separator: str) -> tuple[float, bool]:
+        widths = [len(row) for row in _head_rows(text, separator) if "".join(row).strip()]
+        cut = Counter(width for width in widths if width > 1)
+        if not cut:
+            return 0, False
+        usual, count = cut.most_common(1)[0]
+        return round((cut.total() + count) / (2 * len(widths)), 1), usual > 2
+
+    head = text[:_BLOCK_BYTES]
+    fits = {separator: fit(separator) for separator in _SEPARATORS if separator.encode() in head}
+    best = max(fits, key=fits.__getitem__, default=" ")
+    return best if fits and fits[best][0] >= 0.4 else " "
+
+
+def _single_spaced(text: bytes) -> bytes:
+    text = text.replace(b"\t", b" ")
+    while b"  " in text:
+        text = text.replace(b"  ", b" ")
+    return text.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
+
+
+def _with_sound_quotes(text: bytes, separator: bytes) -> bytes:
+    """Quote a cell that only happens to start with a quote, which would swallow the rows after it."""
+    ends = re.escape(separator) + rb"\n" if separator == b"|" else separator + rb"\n"
+    space = b"" if separator == b" " else b" *"
+    sound = rb'(?:"(?:[^"\n]|"")*"|%s(?:[^" %s][^%s]*)?)' % (space, ends, ends)
+    whole = pa.Array.from_buffers(
+        pa.large_binary(), 1, [None, pa.py_buffer(np.array([0, len(text)])), pa.py_buffer(text)]
+    )
+    if pc.match_substring_regex(whole, rb"^%s(?:[%s]%s)*$" % (sound, ends, sound))[0].as_py():
+        return text
+    cell = re.compile(
+        rb'(?<![^%s])%s(?:"(?P<doubled>(?:[^"]++|"")*+)"|"(?P<escaped>(?:[^"\\\n]++|\\.)*+)"|"[^%s]*)%s(?![^%s])'
+        % (ends, space, ends, space, ends)
+    )
+    repaired, done = io.BytesIO(), 0
+    while found := cell.search(text, done):
+        start, end = found.span()
+        if found["escaped"] is not None:
+            inside = found["escaped"].replace(b'\\"', b'""')
+        elif (inside := found["doubled"]) is None or _spans_whole_rows(text, start, end, separator):
+            literal = re.split(rb"[%s]" % ends, found[0], maxsplit=1)[0]
+            inside, end = literal.replace(b'"', b'""'), start + len(literal)
+        repaired.write(b'%s"%s"' % (text[done:start], inside))
+        done = end
+    repaired.write(text[done:])
+    return repaired.getvalue()
+
+
+def _spans_whole_rows(text: bytes, start: int, end: int, separator: bytes) -> bool:
+    """Whether a quoted stretch runs over lines that are each a row: two stray quotes, and not one cell."""
+    if text.find(b"\n", start, end) < 0:
+        return False
+    line_end = text.find(b"\n", end)
+    lines = text[text.rfind(b"\n", 0, start) + 1 : line_end if line_end >= 0 else None].split(b"\n")
+    counts = {line.count(separator) for line in lines if line}
+    return len(counts) == 1 and separator in text[start:end]
+
+
+def _parse(text: bytes, separator: str, width: int, limits: Limits) -> Table:
+    odd: dict[int, list[str]] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        odd[row.number - 1] = next(_split(row.text, separator), [])
+        return "skip"
+
+    names = [str(at) for at in range(width)]
+    reader = pyarrow.csv.open_csv(
+        pa.BufferReader(text),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=b'"' in text,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+    batches, rows = [], 0
+    for batch in reader:
+        batches.append(batch)
+        rows += len(batch)
+        limits.check_rows(rows + len(odd) - _HEAD_LINES)
+        limits.check_cells(len(odd) * width, OBJECT_COST)
+    grid = pa.Table.from_batches(batches, reader.schema)
+    if odd:
+        fitted = [(row + [None] * width)[:width] for row in odd.values()]
+        both = pa.concat_tables([grid, pa.table(columns_of([fitted]), names)])
+        grid = both.take(
+            np.insert(np.arange(rows), np.array(list(odd)) - np.arange(len(odd)), np.arange(rows, len(both)))
+        )
+    overfull = np.array([at for at, row in odd.items() if "".join(row[width:]).strip()], dtype=int)
+    return Table(grid.columns, range(1, len(grid) + 1), overfull=overfull)

@@ -1,0 +1,65 @@
+"""A long table, with a row for each rating or event, as entries."""
+
+import numpy as np
+
+from recsys.data.reading import words
+from recsys.data.reading.entries import Entries, overfull_rows
+from recsys.data.reading.ids import read_ids
+from recsys.data.reading.numbers import read_numbers
+from recsys.data.reading.options import Options
+from recsys.data.reading.roles import Roles
+from recsys.data.reading.table import Table, shorten
+
+_RETURN = r"(?i)return(ed)?|refund(ed)?|退货|退款"
+
+
+def long_entries(table: Table, roles: Roles, options: Options) -> Entries:
+    users, items, value = read_ids(roles["user"].cells), read_ids(roles["item"].cells), roles.get("value")
+    values = read_numbers(value.cells, options.decimal, table.separator) if value else np.ones(len(table))
+    live = np.ones(len(table), dtype=bool)
+    without_ids = np.flatnonzero(users.absent & items.absent)
+    live[without_ids] = ~table.blank(without_ids)
+    entries = Entries(
+        users, items, values, lambda row: (int(table.lines[row]), table.row_text(row)), "row", live
+    )
+    if guessed := [
+        f"“{shorten(c.name)}” as the {r}" for r, c in roles.items() if getattr(options, r) is None
+    ]:
+        entries.guessed(f"Read {', '.join(guessed)}")
+
+    if table.headings:
+        repeated = [
+            ids.labels.get_indexer([roles[role].heading])[0]
+            for role, ids in (("user", users), ("item", items))
+        ]
+        if min(repeated) >= 0:
+            entries.leave_out(
+                (users.codes == repeated[0]) & (items.codes == repeated[1]), "with the header again"
+            )
+    entries.check_ids(overfull_rows(table))
+    entries.leave_out_unreadable(
+        np.isinf(values),
+        "whose value is not a number",
+        "Write the values as numbers, or choose another column.",
+    )
+    marked = entries.interpret(options, value.heading if value else "")
+    meaning = "as seen but not rated" if entries.kind == "ratings" else "as one interaction each"
+    entries.note("guessed", f"Read {{}} with no value {meaning}", np.isnan(values))
+    if entries.missing is not None:
+        entries.note("guessed", f"Read {{}} with the value {entries.missing:g} {meaning}", marked)
+        values[marked] = np.nan
+    if entries.kind == "interactions":
+        values[np.isnan(values)] = 1
+        _negate_returns(table, entries)
+    if "time" in roles:
+        entries.add_times(roles["time"], options)
+    return entries
+
+
+def _negate_returns(table: Table, entries: Entries) -> None:
+    """A log of events tells of a return in words, not with a minus."""
+    for column in table.columns:
+        if words.key(column.heading) in words.EVENT and words.key(column.heading) != "status":
+            returned = read_ids(column.cells).where(_RETURN) & (entries.values > 0)
+            entries.note("guessed", "Read {} as returns", returned)
+            entries.values[returned] *= -1

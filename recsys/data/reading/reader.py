@@ -1,0 +1,134 @@
+"""The reader's public functions."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from recsys.data.catalog import Catalog
+from recsys.data.ratings import Note, Ratings
+from recsys.data.reading.choosing import find_catalog, ratings_part
+from recsys.data.reading.ids import read_ids
+from recsys.data.reading.long import long_entries
+from recsys.data.reading.matrix import find_matrix, matrix_entries
+from recsys.data.reading.merging import to_ratings
+from recsys.data.reading.names import catalog_of, read_items
+from recsys.data.reading.options import Layout, Limits, Options
+from recsys.data.reading.roles import guess_roles
+from recsys.data.reading.sources import Part, Source, parts_of
+from recsys.data.reading.table import Table, shorten
+from recsys.errors import InputError
+
+_DEFAULT_LIMITS = Limits()
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """Ratings, and how the file was understood.
+
+    `roles` names the column of each role before any `swap`, so that it can be passed back as options.
+    `sheets` lists the tables of a workbook or zip, and `sheet` is the one that was read. The counts are of
+    rows that are not blank, or of the filled cells of a matrix.
+    """
+
+    ratings: Ratings
+    preview: pd.DataFrame
+    roles: dict[str, str]
+    layout: Layout
+    missing: float | None
+    sheet: str | None
+    sheets: tuple[str, ...]
+
+    @property
+    def kept(self) -> int:
+        return len(self.ratings)
+
+    @property
+    def merged(self) -> int:
+        return self._count("merged")
+
+    @property
+    def left_out(self) -> int:
+        return self._count("left out")
+
+    @property
+    def rows_in_file(self) -> int:
+        return self.kept + self.merged + self.left_out
+
+    def _count(self, action: str) -> int:
+        return sum(note.count for note in self.ratings.notes if note.action == action)
+
+
+def read_ratings(source: Source, **options: Any) -> Ratings:
+    """Read a path, a binary file or a DataFrame. The keywords, those of `Options`, override the guesses."""
+    return read(source, **options).ratings
+
+
+def read(source: Source, **options: Any) -> Reading:
+    """As `read_ratings`, with a preview of the file and an account of its rows."""
+    chosen = Options(**options)
+    if isinstance(source, pd.DataFrame) and chosen.kind is None and "value" in source.columns:
+        chosen = replace(chosen, kind=source.attrs.get("kind"))
+    table, sheet, others = _open(source, chosen)
+    if matrix := find_matrix(table, chosen):
+        roles, entries = matrix.roles, matrix_entries(table, matrix, chosen)
+    else:
+        roles = guess_roles(table, chosen)
+        entries = long_entries(table, roles, chosen)
+    if chosen.swap:
+        entries.users, entries.items = entries.items, entries.users
+    entries.notes[:0] = table.notes
+    ratings = to_ratings(entries, chosen)
+
+    catalog, origins = Catalog.empty(), [sheet]
+    if not chosen.swap and "item" in roles and roles.keys() & {"name", "category"}:
+        ids = read_ids(roles["item"].cells) if matrix else entries.items
+        catalog = catalog_of(ids, ratings.items, roles.get("name"), roles.get("category"))
+    elif others and chosen.name is not False:
+        catalog, origins = find_catalog(others, ratings.items)
+    if len(catalog):
+        origin = " and ".join(f"“{shorten(name)}”" for name in origins if name) or "the file"
+        text = f"Found names or categories for {len(catalog):,} of {len(ratings.items):,} items in {origin}"
+        ratings = replace(
+            ratings, catalog=catalog, notes=(*ratings.notes, Note("guessed", text, len(catalog)))
+        )
+    return Reading(
+        ratings,
+        table.preview(),
+        {role: column.name for role, column in roles.items()},
+        "matrix" if matrix else "long",
+        entries.missing,
+        sheet or None,
+        tuple(sorted([sheet, *(part.name for part in others)])) if sheet else (),
+    )
+
+
+def preview(source: Source, **options: Any) -> pd.DataFrame:
+    """The first rows as text, whatever they mean. Of the options, `header`, `sheet` and `limits` apply."""
+    return _open(source, Options(**options))[0].preview()
+
+
+def read_catalog(source: Source, ratings: Ratings, *, limits: Limits = _DEFAULT_LIMITS) -> Catalog:
+    """Names and categories for those items of `ratings` that a table of items has."""
+    parts = parts_of(source, Options(limits=limits))
+    if len(parts) > 1 and len(catalog := find_catalog(parts, ratings.items)[0]):
+        return catalog
+    if len(parts) > 1 and parts[0].size:
+        raise InputError(
+            "No file in the zip has names for these items. Unpack it, and use the file of items."
+        )
+    return read_items(parts[0].load(False), ratings.items)
+
+
+def _open(source: Source, options: Options) -> tuple[Table, str, list[Part]]:
+    """The table of ratings, its name, and the other parts. The bytes of a plain file are let go here."""
+    parts = parts_of(source, options)
+    part = ratings_part(parts, options)
+    table = part.load(False)
+    others = [other for other in parts if other is not part]
+    if others and options.sheet is None:
+        text = f"Read “{shorten(part.name)}”, one of {len(parts)} tables in the file. The others are"
+        table.notes.insert(
+            0, Note("guessed", text, examples=tuple(shorten(other.name) for other in others[:8]))
+        )
+    return table, part.name, others

@@ -1,0 +1,183 @@
+"""From a path, a file object or a frame to the tables in it. The content tells the format."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, TypeAlias
+
+import pandas as pd
+
+from recsys.data.reading import frames, records, workbook
+from recsys.data.reading.delimited import read_delimited
+from recsys.data.reading.header import find_table
+from recsys.data.reading.options import Limits, Options
+from recsys.data.reading.table import Table
+from recsys.errors import InputError, RecsysError
+
+Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | pd.DataFrame
+
+_PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_ZIP, _XLS, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_NOT_DATA = re.compile(
+    r"(^|/)(__MACOSX|\.[^/.]|readme|licen[cs]e)|\.(md|pdf|html?|png|jpe?g|py|ipynb|sh|pl|docx?|zip)$|/$", re.I
+)
+_GLANCE_BYTES = 1 << 16
+_GLANCE_ROWS = 1000
+_MOST_PARTS = 100
+_FORMATS = "Save it as CSV, Excel (.xlsx), Parquet or JSON."
+
+
+@dataclass(frozen=True)
+class Part:
+    """One table of a source: the file itself, a file in a zip, or a sheet."""
+
+    name: str
+    size: int
+    # With True, the first rows are enough.
+    load: Callable[[bool], Table]
+
+
+def parts_of(source: Source, options: Options) -> list[Part]:
+    if isinstance(source, pd.DataFrame):
+        return [Part("", 0, lambda _: frames.read_frame(source, options.limits))]
+    with _parsing():
+        return _parts(_content(source, options.limits), options, in_zip=False)
+
+
+@contextmanager
+def _parsing() -> Iterator[None]:
+    """The libraries raise errors of every type on a damaged file, and Rust's are not even Exceptions."""
+    try:
+        yield
+    except (RecsysError, MemoryError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        raise InputError(
+            f"The file is damaged, cut short, locked with a password or not a table. {_FORMATS}"
+        ) from error
+
+
+def _content(source: Any, limits: Limits) -> bytes:
+    if isinstance(source, str | os.PathLike):
+        try:
+            with Path(source).expanduser().open("rb") as file:
+                return _content(file, limits)
+        except OSError as error:
+            raise InputError(
+                f"Can't open “{Path(source).name}”: {str(error.strerror).lower()}. Give the path of a file."
+            ) from None
+    if not hasattr(source, "read") or isinstance(source, io.TextIOBase):
+        raise InputError("Give a path, a file opened in binary mode, or a DataFrame.")
+    if getattr(source, "seekable", bool)():
+        limits.check_file(source.seek(0, os.SEEK_END))
+        source.seek(0)
+        return source.read()
+    content = io.BytesIO()
+    while block := source.read(1 << 20):
+        content.write(block)
+        limits.check_file(content.tell())
+    return content.getvalue()
+
+
+def _unpacked(content: bytes, limits: Limits) -> bytes:
+    for signature, unpack in _PACKED.items():
+        if content.startswith(signature):
+            with unpack(io.BytesIO(content)) as stream:
+                # Seeking measures the content without keeping it.
+                limits.check_unpacked(size := stream.seek(limits.unpacked_bytes + 1))
+                stream.seek(0)
+                return stream.read(size)
+    return content
+
+
+def _parts(content: bytes, options: Options, in_zip: bool) -> list[Part]:
+    limits = options.limits
+    content = _unpacked(content, limits)
+    if content.startswith(_ZIP):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if "xl/workbook.xml" in archive.namelist():
+            limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
+            workbook.check_xlsx({m.filename: _member(archive, m, limits) for m in archive.infolist()}, limits)
+        elif in_zip or {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):
+            raise InputError(f"This kind of document can't be read. {_FORMATS}")
+        else:
+            return _zip_parts(archive, options)
+    if content.startswith((_ZIP, _XLS)):
+        book = workbook.open_workbook(content)
+        return [Part(name, 0, partial(_load_sheet, book, name, options)) for name in book.sheet_names]
+    return [Part("", len(content), lambda _: _load(content, options))]
+
+
+def _zip_parts(archive: zipfile.ZipFile, options: Options) -> list[Part]:
+    members = [member for member in archive.infolist() if not _NOT_DATA.search(member.filename)]
+    if not members:
+        raise InputError("The zip holds no data file. Unpack it, and use the file with the ratings.")
+    members = sorted(members, key=lambda member: -member.file_size)[:_MOST_PARTS]
+    names = [PurePosixPath(member.filename).name for member in members]
+    if len(set(names)) < len(names):
+        names = [member.filename for member in members]
+    return [
+        Part(name, member.file_size, partial(_load_member, archive, member, options))
+        for name, member in zip(names, members, strict=True)
+    ]
+
+
+def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limits: Limits, size: int = 0) -> bytes:
+    # Only these two methods unpack no more than is asked for.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError("The zip is packed in an unusual way. Unpack it, and use the file with the ratings.")
+    limits.check_unpacked(0 if size else member.file_size)
+    with archive.open(member) as file:
+        return file.read(size or member.file_size)
+
+
+def _load_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, options: Options, glance: bool) -> Table:
+    with _parsing():
+        head = _member(archive, member, options.limits, _GLANCE_BYTES)
+        is_lines = b"\0" not in head and b"\n" in head and not re.match(rb"\s*(\[|\{\s*\n)", head)
+        if glance and is_lines and member.file_size > len(head):
+            return _load(head[: head.rindex(b"\n") + 1], options)
+        return _parts(_member(archive, member, options.limits), options, in_zip=True)[0].load(glance)
+
+
+def _load_sheet(book: Any, name: str, options: Options, glance: bool) -> Table:
+    with _parsing():
+        grid = workbook.read_sheet(book, name, options.limits, _GLANCE_ROWS if glance else None)
+    return find_table(grid, options.header)
+
+
+def _load(content: bytes, options: Options) -> Table:
+    with _parsing():
+        if content.startswith(_PARQUET) and b"\0" in content:
+            return frames.read_parquet(content, options.limits)
+        text = _utf8(content)
+        if not re.search(rb"\S", text):
+            raise InputError("The file is empty. Export it again, with a row for each rating.")
+        if re.match(rb"\s*<(!doctype|html|\?xml|table)", text, re.I):
+            raise InputError(f"The file is a web page or XML, not a table. {_FORMATS}")
+        if records.is_json(text):
+            return records.read_json(text, options.limits, options.header)
+        grid = read_delimited(text, options.limits)
+    return find_table(grid, options.header)
+
+
+def _utf8(content: bytes) -> bytes:
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252", "gb18030"]).best()
+    if best is None or str(best).count("\0", 0, 4096) > min(len(content), 4096) / 50 + 1:
+        raise InputError(f"The file is not text in a known encoding, nor a known format. {_FORMATS}")
+    return str(best).encode()
