@@ -39,10 +39,12 @@ def _select(scores: Array, offsets: Array, columns: Array, values: Array) -> Non
             while rising:
                 column = start + trailing_zeros(rising)
                 rising &= rising - 1
-                if (value := scores[row, column] + offsets[column]) > values[row, last]:
+                value = scores[row, column] + offsets[column]
+                if value > values[row, last]:
                     insert(columns, values, row, column, value)
         for column in range(whole, width):
-            if (value := scores[row, column] + offsets[column]) > values[row, last]:
+            value = scores[row, column] + offsets[column]
+            if value > values[row, last]:
                 insert(columns, values, row, column, value)
 
 

@@ -1,0 +1,1 @@
+"""Metrics, and comparisons of runs with intervals."""

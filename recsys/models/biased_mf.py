@@ -1,0 +1,108 @@
+"""Biased matrix factorisation by stochastic gradient descent."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from recsys.arrays import Array
+from recsys.compute.jit import kernel
+from recsys.compute.rows import descend, dot, fetch
+from recsys.data.ratings import Ratings
+from recsys.models.model import Model, shared
+from recsys.models.sgd import Grid, RatingTrainer, group_count, random_rows, standardised
+from recsys.settings import setting
+from recsys.training import Trainer
+
+
+@dataclass(frozen=True, kw_only=True)
+class BiasedMF(Model):
+    """r̂ = μ + b_u + b_i + p_u · q_i, on squared error with L2 (Koren, Bell, Volinsky 2009)."""
+
+    title = "Biased MF"
+    task = "rating"
+    loss_name = "Training RMSE"
+    summary = "Learns a few hidden tastes for each user and item, on top of the baseline, to predict ratings."
+    equation = r"\hat r_{ui} = \mu + b_u + b_i + p_u \cdot q_i"
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "Worked example": {
+            "factors": 2,
+            "epochs": 2000,
+            "learning_rate": 0.025,
+            "regularization": 0.0025,
+            "bias_regularization": 0.0005,
+            "tolerance": 1e-5,
+            "slow_down": True,
+            "by_hand": True,
+            "patience": 0,
+        },
+        "Overfit": {"factors": 128, "epochs": 60, "regularization": 0.0, "patience": 0},
+    }
+
+    factors: int = shared("factors", 64, (16, 128))
+    epochs: int = shared("epochs", 50)
+    learning_rate: float = shared("learning_rate", 0.01, (0.004, 0.02))
+    regularization: float = shared("regularization", 0.08, (0.02, 0.25))
+    bias_regularization: float = shared("bias_regularization", 0.05, (0.005, 0.3))
+    initial_spread: float = shared("initial_spread", 0.03)
+    tolerance: float = setting(0.0, "Stop once an epoch moves the training RMSE by less than this.", 0, 1)
+    slow_down: bool = setting(False, "Cut the learning rate by a third whenever an epoch gains little.")
+    by_hand: bool = setting(False, "Visit the cells row by row from an all but zero start, as on paper.")
+    patience: int = shared("patience", 10)
+    seed: int = shared("seed", 0)
+
+    def start(self, train: Ratings) -> Trainer:
+        return _Trainer(self, train)
+
+    def work(self, train: Ratings) -> float:
+        return 1e-9 * self.epochs * len(train) * (12 + self.factors / 6)
+
+
+class _Trainer(RatingTrainer):
+    def __init__(self, model: BiasedMF, train: Ratings) -> None:
+        random = np.random.default_rng(model.seed)
+        spread = 0 if model.by_hand else model.initial_spread
+        users, items = (random_rows(n, model.factors, spread, random) for n in train.shape)
+        if model.by_hand:
+            users[0, 0], items[0, 0] = 0.1, 0.05
+            grid = Grid(standardised(train), 1, None)
+        else:
+            grid = Grid(standardised(train), group_count(len(train)), random)
+        super().__init__(train, grid, users, items)
+        self.model, self.learning_rate, self.least_gain = model, model.learning_rate, 0.01
+
+    def epoch(self) -> float:
+        model, grid, before = self.model, self.grid, self.rmse
+        rates = np.array([self.learning_rate, model.regularization, model.bias_regularization], np.float32)
+        cells = grid.cuts, grid.items, grid.values
+        state = self.user_rows, self.item_rows, self.user_biases, self.item_biases
+        rmse = self.finish_epoch(float(grid.sweep(lambda *block: _descend(*block, cells, state, rates))))
+        self.converged = abs(before - rmse) < model.tolerance
+        if model.slow_down and (before - rmse) / self.train.spread < self.least_gain:
+            self.learning_rate *= 0.66
+            self.least_gain *= 0.5
+        return rmse
+
+
+@kernel
+def _descend(first: int, stop: int, group: int, cells: Any, state: Any, rates: Array) -> float:
+    cuts, items, values = cells
+    user_rows, item_rows, user_biases, item_biases = state
+    rate = rates[0]
+    keep, keep_bias = np.float32(1 - rate * rates[1]), np.float32(1 - rate * rates[2])
+    squared_error = 0.0
+    for user in range(first, stop):
+        user_bias, end = user_biases[user], cuts[user, group + 1]
+        for k in range(cuts[user, group], end):
+            if np.isnan(values[k]):
+                continue
+            item = items[k]
+            fetch(item_rows, items[min(k + 3, end - 1)])
+            error = values[k] - user_bias - item_biases[item] - dot(user_rows, user, item_rows, item)
+            step = rate * error
+            user_bias = keep_bias * user_bias + step
+            item_biases[item] = keep_bias * item_biases[item] + step
+            descend(user_rows, user, step, item_rows, item, step, keep)
+            squared_error += error * error
+        user_biases[user] = user_bias
+    return squared_error

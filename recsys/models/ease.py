@@ -1,0 +1,147 @@
+"""EASE: a linear item-to-item model with a closed form."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from recsys.archive import storable
+from recsys.arrays import Array, entry_rows, with_values
+from recsys.compute.parallel import parallel_map, spans
+from recsys.compute.products import block_size, dense_product, invert_in_place, overlaps, sparse_product
+from recsys.compute.simd import as_rows, zero_rows
+from recsys.data.preference import Preference
+from recsys.data.ratings import Ratings
+from recsys.errors import TrainingError
+from recsys.models.model import Model, Solved, shared
+from recsys.scoring.scorer import People, Scorer
+from recsys.training import Trainer
+
+
+@dataclass(frozen=True, kw_only=True)
+class EASE(Model):
+    """scores = X B, where B minimises |X − X B|² + λ|B|² with a zero diagonal (Steck 2019).
+
+    With Z = X / √λ and M = I − (ZᵀZ + I)⁻¹, B is M with its columns rescaled. With fewer users than items,
+    M = Zᵀ (ZZᵀ + I)⁻¹ Z (Woodbury), and only the users × users inverse is kept.
+    """
+
+    title = "EASE"
+    summary = "Learns how much each item speaks for each other item, in one step. Often the best ranker."
+    equation = (
+        r"s_{ui} = \sum_{j \in N(u)} w_{uj} B_{ji}, \qquad \min \|X - XB\|^2 + \lambda \|B\|^2,\; B_{ii} = 0"
+    )
+
+    regularization: float = shared("regularization", 300.0, (10, 3000), low=1)
+    frequency_scaling: float = shared("frequency_scaling", 0.0, (0, 0.8))
+    activity_damping: float = shared("activity_damping", 0.0, (0, 0.9))
+    popularity_damping: float = shared("popularity_damping", 0.0, (0, 0.3))
+    weighted: bool = shared("weighted", True, (True, False))
+
+    def memory(self, train: Ratings) -> float:
+        return super().memory(train) + 4.4 * min(train.shape) ** 2
+
+    def work(self, train: Ratings) -> float:
+        side = min(train.shape)
+        return 1.2e-11 * side**3 + 1e-8 * side**2 + 1e-10 * side * len(train)
+
+    def start(self, train: Ratings) -> Trainer:
+        preference, matrix = Preference.of(train, self.weighted), train.matrix
+        fame = train.item_counts / train.item_counts.mean()
+        activity = train.user_counts / train.user_counts.mean()
+        inward = ((self.regularization * fame**self.frequency_scaling) ** -0.5).astype(np.float32)
+        user_scales = (activity ** (-self.activity_damping / 2)).astype(np.float32)
+        scales = np.repeat(user_scales, train.user_counts) * inward[matrix.indices]
+        by_user = with_values(matrix, preference.weights(matrix.data) * scales)
+        by_item = by_user.T.tocsr()
+        if len(train.users) < len(train.items):
+            inverse = _ridge_inverse(by_user)
+            own = np.concatenate(
+                parallel_map(lambda items: _quadratic(by_item[items], inverse), _blocks(by_item))
+            )
+            form = Woodbury(by_item, user_scales, own)
+        else:
+            inverse, form = _ridge_inverse(by_item), None
+            own = 1 - inverse.diagonal()
+            inverse *= -1
+            np.fill_diagonal(inverse, 0)
+        outward = fame**-self.popularity_damping / (inward * np.maximum(1 - own, 1e-6))
+        return Solved(EASEScorer(preference, inverse, inward, outward.astype(np.float32), form))
+
+
+def _blocks(matrix: csr_array) -> list[slice]:
+    return spans(matrix.shape[0], block_size(min(matrix.shape)))
+
+
+def _ridge_inverse(matrix: csr_array) -> Array:
+    """(matrix @ matrix.T + I)⁻¹, in padded rows."""
+    size, overlap = matrix.shape[0], overlaps(matrix)
+    rows = zero_rows(size, size)
+    square = rows[:, :size]
+    parallel_map(lambda block: np.copyto(square[block], overlap(block)), _blocks(matrix))
+    square[np.diag_indices(size)] += 1
+    try:
+        invert_in_place(square)
+    except np.linalg.LinAlgError:
+        raise TrainingError("EASE has no stable solution with so little regularization. Raise it.") from None
+    return rows
+
+
+def _quadratic(rows: csr_array, square: Array) -> Array:
+    """x · square · x for each row x."""
+    at_cells = dense_product(rows, square)[entry_rows(rows), rows.indices]
+    return with_values(rows, rows.data * at_cells).sum(axis=1)
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class Woodbury:
+    """Zᵀ, what each user's row was scaled by, and the diagonal of M."""
+
+    by_item: csr_array
+    user_scales: Array
+    diagonal: Array
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class EASEScorer(Scorer):
+    """B[j, i] = inward[j] · M[j, i] · outward[i]. `square` is M, or the users' inverse with `woodbury`."""
+
+    preference: Preference
+    square: Array
+    inward: Array
+    outward: Array
+    woodbury: Woodbury | None
+
+    def scores(self, people: People) -> Array:
+        inputs = self._inputs(people)
+        if not (form := self.woodbury):
+            return dense_product(inputs, self.square)[:, : len(self.outward)] * self.outward
+        users = len(self.square)
+        if people.known:  # a user's own row of Z Zᵀ (Z Zᵀ + I)⁻¹ needs no product
+            through_users = -self.square[people.rows, :users]
+            through_users[np.arange(len(people)), people.rows] += 1
+            through_users /= form.user_scales[people.rows, None]
+        else:
+            through_users = sparse_product(inputs, form.by_item) @ self.square[:, :users]
+        by_item = dense_product(form.by_item, as_rows(through_users.T))[:, : len(people)]
+        by_item[inputs.indices, entry_rows(inputs)] -= inputs.data * form.diagonal[inputs.indices]
+        return np.multiply(by_item.T, self.outward, order="C")
+
+    def contributions(self, people: People, items: Array) -> Array:
+        inputs = self._inputs(people)
+        had, targets = inputs.indices[:, None], items[entry_rows(inputs)]
+        if form := self.woodbury:
+            wanted, columns = np.unique(targets, return_inverse=True)
+            sources, rows = np.unique(had, return_inverse=True)
+            through_users = dense_product(form.by_item[wanted], self.square)[:, : len(self.square)]
+            links = dense_product(form.by_item[sources], as_rows(through_users.T))[rows, columns]
+            links[had == targets] = 0
+        else:
+            links = self.square[had, targets]
+        return inputs.data[:, None] * links * self.outward[targets]
+
+    def _inputs(self, people: People) -> csr_array:
+        weights = people.weights(self.preference)
+        return with_values(weights, weights.data * self.inward[weights.indices])

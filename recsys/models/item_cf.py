@@ -1,0 +1,84 @@
+"""Item-based collaborative filtering."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from recsys.archive import storable
+from recsys.arrays import Array, entry_rows, with_values
+from recsys.compute.products import sparse_product
+from recsys.data.preference import Preference
+from recsys.data.ratings import Ratings
+from recsys.models.model import Solved, shared
+from recsys.models.neighbours import (
+    NeighbourModel,
+    baseline_if_rated,
+    nearest,
+    neighbours_setting,
+    residuals,
+    weighted_means,
+)
+from recsys.scoring.scorer import Biases, People, Scorer
+from recsys.training import Trainer
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemCF(NeighbourModel):
+    """score(u, i) = Σ w_uj · sim(j, i), over the user's items j that have i among their nearest.
+
+    sim is the cosine, with shrinkage (Deshpande and Karypis 2004).
+    """
+
+    title = "ItemCF"
+    summary = "Finds the items that the same people have, and offers those nearest to the user's own."
+    equation = r"s_{ui} = \sum_{j \in N(u)} w_{uj} \, \mathrm{sim}(j, i)"
+
+    neighbours: int = neighbours_setting(20)
+    activity_damping: float = shared("activity_damping", 0.0, (0, 1))
+
+    def memory(self, train: Ratings) -> float:
+        return super().memory(train) + 16 * len(train.items) * min(self.neighbours, len(train.items))
+
+    def work(self, train: Ratings) -> float:
+        return super().work(train) + self.cost(len(train.items), train.user_counts)
+
+    def start(self, train: Ratings) -> Trainer:
+        preference, matrix = Preference.of(train, self.weighted), train.matrix
+        activity = train.user_counts / train.user_counts.mean()
+        voices = np.repeat((activity ** (-self.activity_damping / 2)).astype(np.float32), train.user_counts)
+        by_item = with_values(matrix, preference.weights(matrix.data) * voices).T.tocsr()
+        near = nearest(by_item, self.shrinkage, self.neighbours)
+        return Solved(ItemScorer(preference, near, self.damping(train), baseline_if_rated(train)))
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class ItemScorer(Scorer):
+    preference: Preference
+    near: csr_array
+    damping: Array
+    biases: Biases | None
+
+    def scores(self, people: People) -> Array:
+        scores = sparse_product(people.weights(self.preference), self.near)
+        scores *= self.damping
+        return scores
+
+    def rating_biases(self) -> Biases | None:
+        return self.biases
+
+    def predict(self, people: People, who: Array, items: Array) -> Array:
+        assert self.biases
+        known = self.biases.users[people.rows] if people.known else None
+        own, user_biases = residuals(people.history, self.biases, known)
+        taste = weighted_means(self.near, items, own, who)
+        return self.biases.mean + user_biases[who] + self.biases.items[items] + taste
+
+    def contributions(self, people: People, items: Array) -> Array:
+        weights = people.weights(self.preference)
+        targets = items[entry_rows(weights)]
+        if not weights.nnz:
+            return np.empty(targets.shape)
+        links = self.near[np.repeat(weights.indices, items.shape[1]), targets.ravel()]
+        return weights.data[:, None] * links.reshape(targets.shape) * self.damping[targets]

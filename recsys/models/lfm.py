@@ -1,0 +1,179 @@
+"""The latent factor model for implicit feedback, with sampled negatives."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from recsys.arrays import Array, with_values
+from recsys.compute.jit import inline, kernel
+from recsys.compute.rows import descend, dot, fetch
+from recsys.data.preference import Preference
+from recsys.data.ratings import Ratings
+from recsys.models.model import Model, shared
+from recsys.models.sgd import Grid, group_count, loss_if_sane, random_rows
+from recsys.scoring.factors import FactorScorer, LeastSquares
+from recsys.settings import setting
+from recsys.training import Trainer
+
+_LOOK_AHEAD = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class LFM(Model):
+    """score = p_u · q_i, fitted to 1 on a user's items and to 0 on fresh samples of the others.
+
+    After Xiang Liang, Recommender System Practice, 2012.
+    """
+
+    title = "LFM"
+    loss_name = "Training error (mean squared)"
+    summary = "Learns hidden tastes that tell the items a user has from random ones that they don't."
+    equation = (
+        r"s_{ui} = p_u \cdot q_i, \qquad \min \sum (t_{ui} - s_{ui})^2 + \lambda (\|p_u\|^2 + \|q_i\|^2)"
+    )
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "Tutorial": {
+            "factors": 10,
+            "epochs": 30,
+            "learning_rate": 0.02,
+            "regularization": 0.01,
+            "negatives": 1,
+            "popularity_exponent": 0.0,
+            "initial_spread": 1.0,
+            "weighted": False,
+        }
+    }
+
+    factors: int = shared("factors", 32, (16, 96))
+    epochs: int = shared("epochs", 30)
+    learning_rate: float = shared("learning_rate", 0.02, (0.01, 0.08))
+    regularization: float = shared("regularization", 0.01, (0.001, 0.03))
+    negatives: int = setting(
+        10, "How many unseen items are drawn for each item a user has.", 1, 100, search=(4, 16)
+    )
+    popularity_exponent: float = setting(
+        0.5, "How strongly those draws favour popular items: 0 is uniform.", 0, 1, search=(0, 0.7)
+    )
+    decay: float = setting(0.9, "What the learning rate is multiplied by after each epoch.", 0.1, 1)
+    initial_spread: float = shared("initial_spread", 0.03)
+    weighted: bool = shared("weighted", True, (True, False))
+    patience: int = shared("patience", 10)
+    seed: int = shared("seed", 0)
+
+    def start(self, train: Ratings) -> Trainer:
+        return _Trainer(self, train)
+
+    def work(self, train: Ratings) -> float:
+        return 1e-9 * self.epochs * len(train) * (1 + self.negatives) * (15 + self.factors / 6)
+
+
+class _Trainer(Trainer):
+    def __init__(self, model: LFM, train: Ratings) -> None:
+        self.model, self.learning_rate = model, model.learning_rate
+        self.random = random = np.random.default_rng(model.seed)
+        self.preference = Preference.of(train, model.weighted)
+        targets = with_values(train.matrix, self.preference.weights(train.matrix.data))
+        self.grid = grid = Grid(targets, group_count(len(train) * (1 + model.negatives)), random)
+        self.rows = tuple(random_rows(n, model.factors, model.initial_spread, random) for n in train.shape)
+        # An urn with tickets for each item in turn, in proportion to popularity ** exponent.
+        fineness = 1 if model.popularity_exponent in (0, 1) else 4
+        tickets = np.round(fineness * grid.item_counts**model.popularity_exponent).astype(np.int64)
+        first_tickets = np.r_[0, np.cumsum(tickets)]
+        own = np.r_[0, np.cumsum(tickets[grid.items])]
+        free = np.diff(first_tickets[grid.item_groups]) - np.diff(own[grid.cuts])
+        quotas = model.negatives * np.diff(grid.starts)[:, None] * free / free.sum(axis=1)[:, None].clip(1)
+        urn = np.repeat(np.arange(len(tickets), dtype=np.int32), tickets)
+        self.cells = grid.cuts, grid.items, grid.values
+        self.urn = urn, first_tickets, grid.item_groups, quotas
+
+    def epoch(self) -> float:
+        seed = int(self.random.integers(2**62))
+        rates = np.array([self.learning_rate, self.model.regularization], dtype=np.float32)
+        squared_error, samples = self.grid.sweep(
+            lambda *block: _descend(*block, self.cells, self.urn, self.rows, rates, seed)
+        )
+        self.learning_rate *= self.model.decay
+        return loss_if_sane(squared_error / samples, *self.rows)
+
+    def scorer(self) -> FactorScorer:
+        users, items = self.rows[0][self.grid.user_places], self.rows[1][self.grid.item_places]
+        ridge = 0.3 * float(np.square(items).sum()) / self.model.factors + 1e-6
+        return FactorScorer(users, items, least_squares=LeastSquares(self.preference, 2.0, ridge))
+
+
+@inline
+def _uniform(state: Any) -> tuple[Any, float]:
+    """Knuth's MMIX generator, of which only the high bits are used."""
+    state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return state, np.int64(state >> np.uint64(11)) * 2.0**-53
+
+
+@kernel
+def _draw(user: int, group: int, cells: Any, tickets: Any, seed: int, scratch: Any) -> int:
+    """Fill the samples with one user's items in one group, spread evenly among fresh negatives."""
+    cuts, items, values = cells
+    urn, first_tickets, item_groups, quotas = tickets
+    samples, targets, owners, free_before, own_before = scratch
+    start, positives = cuts[user, group], cuts[user, group + 1] - cuts[user, group]
+    lowest = first_tickets[item_groups[group]]
+    all_tickets = first_tickets[item_groups[group + 1]] - lowest
+    state = np.uint64(seed + user * cuts.shape[1] + group) * np.uint64(0x9E3779B97F4A7C15)
+    state, rounding = _uniform(state ^ (state >> np.uint64(29)))
+    count = positives + int(quotas[user, group] + rounding)
+    own = 0
+    for k in range(positives):
+        item = items[start + k]
+        owners[item], free_before[k], own_before[k] = user, first_tickets[item] - lowest - own, own
+        own += first_tickets[item + 1] - first_tickets[item]
+    own_before[positives] = own
+    placed = 0
+    for k in range(count):
+        if placed * count <= k * positives and placed < positives:
+            samples[k], targets[k] = items[start + placed], values[start + placed]
+            placed += 1
+            continue
+        state, chance = _uniform(state)
+        item = urn[lowest + int(chance * all_tickets)]
+        if owners[item] == user:
+            # Draw among the free tickets alone, so that a user with nearly everything costs no more.
+            state, chance = _uniform(state)
+            ticket, below, size = int(chance * (all_tickets - own)), 0, positives + 1
+            while size > 1:
+                half = size >> 1
+                below += half * (free_before[below + half - 1] <= ticket)
+                size -= half
+            item = urn[lowest + ticket + own_before[below]]
+        samples[k], targets[k] = item, 0
+    return count
+
+
+@kernel
+def _scratch(first: int, stop: int, group: int, cuts: Array, quotas: Array, items: int) -> Any:
+    most = 0
+    for user in range(first, stop):
+        most = max(most, cuts[user, group + 1] - cuts[user, group] + int(quotas[user, group]))
+    size = most + 1 + _LOOK_AHEAD
+    samples, targets = np.zeros(size, np.int32), np.zeros(size, np.float32)
+    return samples, targets, np.full(items, -1, np.int32), np.zeros(size, np.int64), np.zeros(size, np.int64)
+
+
+@kernel
+def _descend(
+    first: int, stop: int, group: int, cells: Any, tickets: Any, rows: Any, rates: Array, seed: int
+) -> tuple[float, int]:
+    user_rows, item_rows = rows
+    scratch = _scratch(first, stop, group, cells[0], tickets[3], len(item_rows))
+    samples, targets = scratch[0], scratch[1]
+    rate, keep = rates[0], np.float32(1 - rates[0] * rates[1])
+    squared_error, done = 0.0, 0
+    for user in range(first, stop):
+        count = _draw(user, group, cells, tickets, seed, scratch)
+        for k in range(count):
+            fetch(item_rows, samples[k + _LOOK_AHEAD])
+            error = targets[k] - dot(user_rows, user, item_rows, samples[k])
+            step = rate * error
+            descend(user_rows, user, step, item_rows, samples[k], step, keep)
+            squared_error += error * error
+        done += count
+    return squared_error, done

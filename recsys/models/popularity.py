@@ -1,0 +1,22 @@
+"""The list to beat."""
+
+from dataclasses import dataclass
+
+from recsys.data.ratings import Ratings
+from recsys.models.model import Model, Solved
+from recsys.scoring.counts import CountScorer
+from recsys.training import Trainer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Popularity(Model):
+    """score(u, i) = the number of users who have item i."""
+
+    title = "Popularity"
+    summary = (
+        "Offers everyone the items that most people have. A model that can't beat it has learned nothing."
+    )
+    equation = r"s_{ui} = |U(i)|"
+
+    def start(self, train: Ratings) -> Trainer:
+        return Solved(CountScorer(train.item_counts))

@@ -1,0 +1,131 @@
+"""User-based collaborative filtering."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from recsys.archive import storable
+from recsys.arrays import Array, SparseParts, entry_rows, parts, with_values
+from recsys.compute.jit import kernel
+from recsys.compute.products import sparse_product
+from recsys.data.preference import Preference
+from recsys.data.ratings import Ratings
+from recsys.models.model import Solved
+from recsys.models.neighbours import (
+    NeighbourModel,
+    baseline_if_rated,
+    lengths_of,
+    nearest,
+    residuals,
+    strongest,
+    weighted_means,
+)
+from recsys.scoring.scorer import Biases, People, Scorer
+from recsys.training import Trainer
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserCF(NeighbourModel):
+    """score(u, i) = Σ sim(u, v) · w_vi, over the user's nearest neighbours v.
+
+    sim is the cosine, with shrinkage (after Resnick et al. 1994).
+    """
+
+    title = "UserCF"
+    summary = "Finds the users with the most similar history, and offers what they have."
+    equation = r"s_{ui} = \sum_{v \in \mathrm{near}(u)} \mathrm{sim}(u, v) \, w_{vi}"
+
+    def memory(self, train: Ratings) -> float:
+        return super().memory(train) + 16 * len(train.users) * min(self.neighbours, len(train.users))
+
+    def work(self, train: Ratings) -> float:
+        return super().work(train) + self.cost(len(train.users), train.item_counts)
+
+    def start(self, train: Ratings) -> Trainer:
+        preference, matrix = Preference.of(train, self.weighted), train.matrix
+        near = nearest(with_values(matrix, preference.weights(matrix.data)), self.shrinkage, self.neighbours)
+        rule = self.shrinkage, self.neighbours
+        return Solved(
+            UserScorer(preference, matrix, near, *rule, self.damping(train), baseline_if_rated(train))
+        )
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class UserScorer(Scorer):
+    preference: Preference
+    values: csr_array
+    near: csr_array
+    shrinkage: float
+    neighbours: int
+    damping: Array
+    biases: Biases | None
+
+    def scores(self, people: People) -> Array:
+        scores = sparse_product(self._near(people), self._weights)
+        scores *= self.damping
+        return scores
+
+    def rating_biases(self) -> Biases | None:
+        return self.biases
+
+    def predict(self, people: People, who: Array, items: Array) -> Array:
+        assert self.biases
+        user_biases = self.biases.users[people.rows] if people.known else None
+        if user_biases is None:
+            _, user_biases = residuals(people.history, self.biases, None)
+        taste = weighted_means(self._near(people), who, self._residuals_by_item, items)
+        return self.biases.mean + user_biases[who] + self.biases.items[items] + taste
+
+    def contributions(self, people: People, items: Array) -> Array:
+        """A similarity is itself a sum over the items in common, so the score splits among them."""
+        own, near = people.weights(self.preference), self._near(people)
+        divisors = lengths_of(own)[entry_rows(near)] * self._lengths[near.indices] + self.shrinkage
+        shares = np.zeros((own.nnz, items.shape[1]), dtype=np.float32)
+        through = parts(with_values(near, 1 / divisors))
+        _share_out(parts(own), through, parts(self._weights), items.astype(np.int32), shares, own.shape[1])
+        return shares * self.damping[items[entry_rows(own)]]
+
+    def _near(self, people: People) -> csr_array:
+        if people.known:
+            return self.near[people.rows]
+        own = people.weights(self.preference)
+        overlap = np.ascontiguousarray((self._weights @ own.T.toarray()).T)
+        return strongest(overlap, lengths_of(own), self._lengths, self.shrinkage, self.neighbours)
+
+    @cached_property
+    def _weights(self) -> csr_array:
+        return with_values(self.values, self.preference.weights(self.values.data))
+
+    @cached_property
+    def _lengths(self) -> Array:
+        return lengths_of(self._weights)
+
+    @cached_property
+    def _residuals_by_item(self) -> csr_array:
+        assert self.biases
+        return residuals(self.values, self.biases, self.biases.users)[0].T.tocsr()
+
+
+@kernel
+def _share_out(
+    own: SparseParts, near: SparseParts, everyone: SparseParts, items: Array, out: Array, size: int
+) -> None:
+    starts, had, weights = own
+    near_starts, neighbours, scales = near
+    their_starts, their_items, their_weights = everyone
+    theirs = np.zeros(size, dtype=np.float32)
+    for person in range(len(items)):
+        for k in range(near_starts[person], near_starts[person + 1]):
+            first, stop = their_starts[neighbours[k]], their_starts[neighbours[k] + 1]
+            for m in range(first, stop):
+                theirs[their_items[m]] = their_weights[m]
+            for place in range(items.shape[1]):
+                vote = scales[k] * theirs[items[person, place]]
+                if vote:
+                    for cell in range(starts[person], starts[person + 1]):
+                        out[cell, place] += vote * weights[cell] * theirs[had[cell]]
+            for m in range(first, stop):
+                theirs[their_items[m]] = 0

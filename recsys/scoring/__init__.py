@@ -1,0 +1,1 @@
+"""What a trained model is: something that scores items for people."""
