@@ -1,7 +1,7 @@
 """From a file as people have it to `Ratings`.
 
 bytes (`sources`) → a `Table` (`delimited`, `workbook`, `records`, `frames`, `header`) → what its columns
-mean (`roles`, `matrix`) → `Entries` (`long`, `matrix`) → one row for each pair (`merging`).
+mean (`roles`, `matrix`) → `Entries` (`long`, `wide`) → one row for each pair (`merging`).
 """
 
 from recsys.data.reading.options import Limits, Options

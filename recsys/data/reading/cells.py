@@ -3,27 +3,7 @@
 import re
 import unicodedata
 
-NO_VALUE = frozenset(
-    {
-        "",
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "nat",
-        "null",
-        "none",
-        "nil",
-        "<na>",
-        "\\n",
-        "-",
-        "--",
-        "–",
-        "—",
-        "?",
-        ".",
-    }
-)
+NO_VALUE = frozenset({"", "\\n", *"-–—?.", "--", "na", "n/a", "nan", "nat", "null", "none", "<na>"})
 SPREADSHEET_ERROR = r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)"
 
 _NUMBER = re.compile(r"[-+−]?(\d+|\d{1,3}([., '\u00a0\u202f]\d{3})+|(?=[.,]\d))([.,]\d*)?([eE][-+]?\d+)?")
@@ -39,7 +19,9 @@ _DRESSED = re.compile(
     r"(?P<before>[-+(]?) ?[$€£¥]?(?P<digits>[.,]?\d(?:[\d.,]|[ ']\d{3})*(?:[eE][-+]?\d+)?)"
     r"(?P<after>[-)]?)(?: ?[$€£¥%分星★⭐]| ?/ ?\d+| (?:[-–=] )?\(?[^\W\d].*)?"
 )
-_YES_OR_NO = {"true": 1.0, "yes": 1.0, "like": 1.0, "false": 0.0, "no": 0.0, "dislike": 0.0}
+_YES_OR_NO = dict.fromkeys(("true", "yes", "like", "up", "recommended"), 1.0) | dict.fromkeys(
+    ("false", "no", "dislike", "down", "not recommended"), 0.0
+)
 
 
 def is_blank(text: str) -> bool:

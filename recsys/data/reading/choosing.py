@@ -32,30 +32,21 @@ def ratings_part(parts: list[Part], options: Options) -> Part:
 
 def _promise(part: Part, options: Options) -> tuple[int, ...]:
     """How much a part looks like the ratings, by its name and its first rows."""
-    named = bool(_RATINGS.search(part.name))
+    is_side = bool(_SIDE_TABLE.search(part.name.rpartition("/")[2]))
+    named = bool(_RATINGS.search(part.name.rpartition("/")[2])) and not is_side
     plain = Options(limits=options.limits)
     try:
         table = part.load(True)
         is_matrix = find_matrix(table, plain) is not None
         roles = {} if is_matrix else guess_roles(table, plain)
-    except LimitError:
-        return (True, True, named)
-    except InputError:
+    except InputError as error:
         # Better to report what is wrong with the ratings than to read some other table in their place.
-        return (named and not _lists_items(part), False, False, False, False, False, False, part.size)
+        likely = (named and not _lists_items(part)) or (isinstance(error, LimitError) and not is_side)
+        return likely, likely, named and likely, False, False, False, part.size
+    is_main = named or not (is_side or _lists_items(part) or _lists(part, words.USER))
     headed = bool(roles and words.match_id(roles["user"].heading, words.USER))
-    is_main = not _SIDE_TABLE.search(part.name) and not _lists_items(part) and not _lists(part, words.USER)
     has_value = is_matrix or "value" in roles
-    return (
-        True,
-        is_main or (named and not _SIDE_TABLE.search(part.name)),
-        named,
-        headed,
-        has_value,
-        "time" in roles,
-        True,
-        part.size or len(table),
-    )
+    return True, is_main, named, headed, has_value, "time" in roles, part.size or len(table)
 
 
 def _lists(part: Part, names: dict[str, int]) -> bool:
@@ -70,7 +61,7 @@ def _lists_items(part: Part) -> bool:
 
 
 def find_catalog(parts: list[Part], items: pd.Index) -> tuple[Catalog, list[str]]:
-    """Names from one table of items and, if that has none, categories from another; and those parts' names."""
+    """Names from a table of items, categories from the same or another, and the names of those parts."""
     named, grouped = None, None
     for part in sorted(parts, key=lambda part: (not _lists_items(part), len(part.name))):
         with suppress(InputError):
@@ -84,9 +75,8 @@ def find_catalog(parts: list[Part], items: pd.Index) -> tuple[Catalog, list[str]
     if not (main := named or grouped):
         return Catalog.empty(), []
     catalog, (other, other_name) = main[0], grouped or main
-    return replace(catalog, categories=other.categories_of(catalog.items)), list(
-        dict.fromkeys([main[1], other_name])
-    )
+    origins = list(dict.fromkeys([main[1], other_name]))
+    return replace(catalog, categories=other.categories_of(catalog.items)), origins
 
 
 def _offers(part: Part) -> tuple[bool, bool]:

@@ -67,7 +67,7 @@ class Entries:
     def check_ids(self, overfull: Array) -> None:
         self.leave_out_unreadable(
             overfull,
-            "with more cells than the table has columns",
+            ("in a row " if self.unit == "cell" else "") + "with more cells than the table has columns",
             "Put quotes around text and numbers that contain the separator, and name every column.",
         )
         self.leave_out(self.users.absent, "without a user")
@@ -78,18 +78,15 @@ class Entries:
             "Export the data again with the id columns formatted as text.",
         )
 
-    def interpret(self, options: Options, heading: str = "", gapless_matrix: bool = False) -> Array:
+    def interpret(self, options: Options, heading: str = "") -> Array:
         """Settle the kind and the missing marker, and give the entries that have the marker."""
         counts = meaning.tally(self.values if self.live.all() else self.values[self.live])
-        if options.missing is None:
-            self.missing = meaning.guess_marker(counts, gapless_matrix)
-        elif options.missing is not False:
-            self.missing = float(options.missing)
+        self.missing = meaning.missing_marker(counts, options.missing)
         counts = counts[counts.index != self.missing]
         apparent = meaning.guess_kind(counts, heading)
         self.kind = options.kind or apparent
         # Among counts, -1 is a return and 99 is a large order.
-        if options.missing is None and self.kind == apparent == "interactions" and self.unit == "row":
+        if options.missing is None and self.kind == apparent == "interactions":
             self.missing = None
         if options.kind is None:
             self.guessed(
@@ -106,10 +103,11 @@ class Entries:
         times = read_times(column, options.day_first)
         unknown = np.isnat(times.values[rows])
         if (unknown | ~self.live).all():
-            raise InputError(
-                f"The column “{shorten(column.name)}” holds no dates or times that can be read. "
-                "Choose another time column or none, or write the dates like 2024-01-31."
-            )
+            problem = f"The column “{shorten(column.name)}” holds no dates or times that can be read"
+            if options.time is None:
+                self.guessed(problem)
+                return
+            raise InputError(f"{problem}. Choose another or none, or write the dates like 2024-01-31.")
         swapped = None if times.swapped is None else times.swapped[rows]
         self.times = Times(times.values[rows], swapped)
         self.note("guessed", "Kept {} with no readable time", unknown)

@@ -12,10 +12,9 @@ import pyarrow.compute as pc
 
 from recsys.data.ratings import Note
 from recsys.data.reading import cells, words
-from recsys.data.reading.table import Table, as_text, shorten
+from recsys.data.reading.table import TITLE_ROWS, Table, as_text, shorten
 from recsys.errors import InputError
 
-_TITLE_ROWS = 40
 _HEAD_ROWS = 120
 _JUDGED_COLUMNS = 200
 
@@ -55,7 +54,7 @@ def find_table(grid: Table, header: bool | None) -> Table:
 
 
 def _first_row(rows: dict[int, Row]) -> tuple[int, bool]:
-    top = list(rows)[:_TITLE_ROWS]
+    top = list(rows)[:TITLE_ROWS]
     worded = {at: rows[at] for at in top if not any(map(_is_data, rows[at])) and _filled(rows[at]) > 1}
     known = {at: words.known_roles(row[:_JUDGED_COLUMNS]) for at, row in worded.items()}
     first = next((at for at in top if _could_be_data(rows[at])), top[0])
@@ -88,7 +87,7 @@ def _is_header(row: Row, body: list[Row]) -> bool:
         return not any(map(_is_data, row))
     row = row[:_JUDGED_COLUMNS]
     columns = [[other[at] for other in body if not cells.is_blank(other[at])] for at in range(len(row))]
-    if _labels_a_matrix(row, columns):
+    if _labels_a_matrix(row, columns) or _numbers_the_columns(row, columns):
         return True
     pairs = [(cell, column) for cell, column in zip(row, columns, strict=True) if column and cell]
     for test in (_is_data, _has_digit):
@@ -101,6 +100,13 @@ def _is_header(row: Row, body: list[Row]) -> bool:
     return everything_repeats or words.known_roles(row) > 0
 
 
+def _numbers_the_columns(row: Row, columns: list[list[str]]) -> bool:
+    """Whether `0,1,2` is what pandas writes above unnamed columns, and not user 0's rating of item 1."""
+    if len(row) < 3 or row != [str(at) for at in range(len(row))] or len(columns[0]) < 10:
+        return False
+    return "0" not in columns[0] or all(len(cell) > 1 for cell in columns[-1])
+
+
 def _labels_a_matrix(row: Row, columns: list[list[str]]) -> bool:
     """Whether a row of numbers is item ids, as in `user,101,102,103`."""
     labels = row[1 : _length(row)]
@@ -108,9 +114,8 @@ def _labels_a_matrix(row: Row, columns: list[list[str]]) -> bool:
         return False
     if not row[0]:
         return len(columns[0]) >= max(map(len, columns))
-    if words.match_id(row[0], words.USER | words.ITEM) or not _has_digit(row[0]):
-        if words.match_id(row[0], words.USER | words.ITEM) or _most(_has_digit, columns[0]):
-            return row[0] not in columns[0]
+    if words.match_id(row[0], words.USER | words.ITEM) or words.key(row[0]) in {"id", *words.NAME}:
+        return row[0] not in columns[0]
     values = [number for column in columns[1:] for text in set(column) if (number := cells.to_number(text))]
     beyond = sum(float(label) > max(values, default=np.inf) for label in labels)
     counts_up = row[: len(labels) + 1] == [str(at) for at in range(len(labels) + 1)]
@@ -129,7 +134,9 @@ def _is_units(row: Row, body: list[Row]) -> bool:
 
 
 def _headings(row: Row, table: Table) -> Row:
-    """R writes no heading above its row labels, so that its header is one cell short."""
+    """R writes no heading above its row labels, and a comment mark has no column below it."""
+    if row[0] in ("#", "%") and not pc.any(table.data[len(row) - 1].is_valid()).as_py():
+        return row[1:]
     if len(row) == len(table.data) - 1 and _is_used(table.data[-1]).all():
         labels = table.data[0]
         if pc.count_distinct(labels).as_py() == len(labels):
@@ -141,7 +148,8 @@ def _trimmed(table: Table) -> Table:
     """Drop the unnamed empty columns at both sides, and mark the rows that run past the last column."""
     headings = table.headings
     if headings is None:
-        width = median_high(sum(data.slice(0, _HEAD_ROWS).is_valid().to_numpy() for data in table.data))
+        written = np.sum([data.slice(0, _HEAD_ROWS).is_valid().to_numpy() for data in table.data], axis=0)
+        width = int(median_high(written))
     else:
         width = len(headings)
     for data in table.data[width:]:

@@ -8,9 +8,10 @@ from recsys.data.reading.ids import read_ids
 from recsys.data.reading.numbers import read_numbers
 from recsys.data.reading.options import Options
 from recsys.data.reading.roles import Roles
-from recsys.data.reading.table import Table, shorten
+from recsys.data.reading.table import Table, listing, shorten
 
 _RETURN = r"(?i)return(ed)?|refund(ed)?|退货|退款"
+_UNDONE = rf"{_RETURN}|cancell?ed|已退款|已退货|已取消"
 
 
 def long_entries(table: Table, roles: Roles, options: Options) -> Entries:
@@ -27,6 +28,9 @@ def long_entries(table: Table, roles: Roles, options: Options) -> Entries:
     ]:
         entries.guessed(f"Read {', '.join(guessed)}")
 
+    if unused := [c for c in table.columns[table.saved_index :] if c not in roles.values() and c.filled]:
+        entries.guessed(f"Did not use {listing(unused)}")
+
     if table.headings:
         repeated = [
             ids.labels.get_indexer([roles[role].heading])[0]
@@ -38,7 +42,7 @@ def long_entries(table: Table, roles: Roles, options: Options) -> Entries:
             )
     entries.check_ids(overfull_rows(table))
     entries.leave_out_unreadable(
-        np.isinf(values),
+        abs(values) > np.finfo(np.float32).max,
         "whose value is not a number",
         "Write the values as numbers, or choose another column.",
     )
@@ -50,16 +54,19 @@ def long_entries(table: Table, roles: Roles, options: Options) -> Entries:
         values[marked] = np.nan
     if entries.kind == "interactions":
         values[np.isnan(values)] = 1
-        _negate_returns(table, entries)
+        _apply_returns(table, entries)
     if "time" in roles:
         entries.add_times(roles["time"], options)
     return entries
 
 
-def _negate_returns(table: Table, entries: Entries) -> None:
-    """A log of events tells of a return in words, not with a minus."""
+def _apply_returns(table: Table, entries: Entries) -> None:
+    """Returns told in words, not with a minus: as an event of their own, or as the status of a purchase."""
     for column in table.columns:
-        if words.key(column.heading) in words.EVENT and words.key(column.heading) != "status":
+        if words.key(column.heading) in words.EVENT:
             returned = read_ids(column.cells).where(_RETURN) & (entries.values > 0)
             entries.note("guessed", "Read {} as returns", returned)
             entries.values[returned] *= -1
+        elif words.match(column.heading, words.STATUS):
+            undone = read_ids(column.cells).where(_UNDONE) & (entries.values > 0)
+            entries.leave_out(undone, "marked as returned or cancelled")

@@ -38,11 +38,12 @@ def _merge_repeats(entries: Entries) -> None:
     rows, pairs = _repeats(entries)
     firsts = rows[np.diff(np.maximum.accumulate(pairs), prepend=-1) > 0]
     values, times = entries.values[rows], entries.times
+    moments = None if times is None else times.values[rows]
     later = np.zeros(len(entries.live), dtype=bool)
     later[rows] = True
     later[firsts] = False
     if entries.kind == "ratings":
-        latest = _latest(pairs, ~np.isnan(values), times and times.values[rows])
+        latest = _latest(pairs, ~np.isnan(values), moments)
         if times and times.swapped is not None:
             other = _latest(pairs, ~np.isnan(values), times.swapped[rows])
             _require_same(entries, rows[latest], rows[other])
@@ -52,7 +53,7 @@ def _merge_repeats(entries: Entries) -> None:
             "merged", f"Merged {{}} with the same user and item as another: the {order} rating wins", later
         )
     else:
-        latest = _latest(pairs, values > 0, times and times.values[rows])
+        latest = _latest(pairs, values > 0, moments)
         totals = np.bincount(pairs, values)
         # Fractions that cancel leave a rounding error.
         totals[abs(totals) < 1e-9 * np.bincount(pairs, abs(values))] = 0
@@ -99,7 +100,7 @@ def _require_same(entries: Entries, winners: Array, others: Array) -> None:
     if len(differing):
         line, text = entries.locate(int(differing[0]))
         raise InputError(
-            "The dates could be day first or month first, and that decides which of two ratings is the latest "
+            "The dates could be day first or month first, which decides which of two ratings is the later "
             f"(line {line}: “{text}”). Set the date order, or write the dates like 2024-01-31."
         )
 

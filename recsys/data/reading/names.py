@@ -10,7 +10,7 @@ from recsys.data.catalog import CATEGORY_SEPARATOR, Catalog
 from recsys.data.reading import words
 from recsys.data.reading.ids import Ids, read_ids
 from recsys.data.reading.roles import best
-from recsys.data.reading.table import Column, Table, distinct, shorten
+from recsys.data.reading.table import Column, Table, distinct, listing, shorten
 from recsys.errors import InputError
 
 # MovieLens 100K's u.item ends in a flag for each of these, and has no header to say so.
@@ -34,18 +34,18 @@ def read_items(table: Table, items: pd.Index) -> Catalog:
     others = [column for column in table.columns[table.saved_index :] if column is not key]
     texts = [column for column in others if _is_wording(column)]
     name = best(others, words.match_name) or best(texts, partial(words.match_id, words=words.ITEM))
-    category = best(texts, partial(words.match, words=words.CATEGORY)) or best(
-        others, partial(words.match, words=words.CATEGORY)
-    )
+    category = best([*texts, *others], words.match_category)
     if name is None and not words.match_name(key.heading):
         name = next((column for column in texts if column is not category), None)
     if category is None and table.headings is None:
         category = next((column for column in texts if column is not name and _is_grouping(column)), None)
     places = items.get_indexer(ids.labels)[ids.codes]
+    places[table.overfull] = -1
     categories = _split(_texts(places, category), category) if category else _flagged(places, others)
     if name is None and categories.empty:
         raise InputError(
-            f"There are no names or categories among {table.listing}. Head their columns “title” and “genres”."
+            f"There are no names or categories among {listing(table.columns)}. "
+            "Head their columns “title” and “genres”."
         )
     return _catalog(items, places, _texts(places, name).groupby(level=0).first(), categories)
 
@@ -63,8 +63,9 @@ def _id_column(table: Table, items: pd.Index) -> tuple[Column, Ids]:
     if not any(matched):
         column = found[0][0]
         raise InputError(
-            f"None of the items is in this file: the ratings have ids like “{shorten(items[0])}”, and the column "
-            f"“{shorten(column.name)}” has “{shorten(column.sample[0])}”. Use a file with the same item ids."
+            f"None of the items is in this file: the ratings have ids like “{shorten(items[0])}”, and the "
+            f"column “{shorten(column.name)}” has “{shorten(column.sample[0])}”. "
+            "Use a file with the same item ids."
         )
     return next(pair for pair, count in zip(found, matched, strict=True) if count >= 0.8 * max(matched))
 
@@ -95,7 +96,7 @@ def _split(texts: pd.Series, column: Column | None) -> pd.Series:
     if column and column.heading.endswith(":token_seq"):
         separator = ", " if texts.str.contains(", ").any() else " "
     else:
-        separator = next((mark for mark in "|;" if texts.str.contains(mark, regex=False).any()), ",")
+        separator = next((mark for mark in "|;,、/" if texts.str.contains(mark, regex=False).any()), ",")
 
     def categories(text: str) -> list[str]:
         if not (text.startswith("[") and text.endswith("]")):

@@ -4,19 +4,21 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from recsys.data.catalog import Catalog
 from recsys.data.ratings import Note, Ratings
 from recsys.data.reading.choosing import find_catalog, ratings_part
 from recsys.data.reading.ids import read_ids
 from recsys.data.reading.long import long_entries
-from recsys.data.reading.matrix import find_matrix, matrix_entries
+from recsys.data.reading.matrix import find_matrix
 from recsys.data.reading.merging import to_ratings
 from recsys.data.reading.names import catalog_of, read_items
 from recsys.data.reading.options import Layout, Limits, Options
 from recsys.data.reading.roles import guess_roles
 from recsys.data.reading.sources import Part, Source, parts_of
 from recsys.data.reading.table import Table, shorten
+from recsys.data.reading.wide import matrix_entries
 from recsys.errors import InputError
 
 _DEFAULT_LIMITS = Limits()
@@ -66,15 +68,25 @@ def read_ratings(source: Source, **options: Any) -> Ratings:
 
 def read(source: Source, **options: Any) -> Reading:
     """As `read_ratings`, with a preview of the file and an account of its rows."""
-    chosen = Options(**options)
-    if isinstance(source, pd.DataFrame) and chosen.kind is None and "value" in source.columns:
-        chosen = replace(chosen, kind=source.attrs.get("kind"))
+    try:
+        return _read(source, Options(**options))
+    finally:
+        pa.default_memory_pool().release_unused()
+
+
+def _read(source: Source, chosen: Options) -> Reading:
+    if isinstance(source, pd.DataFrame) and "kind" in source.attrs and "value" in source.columns:
+        # A frame from `Ratings.to_frame` has nothing left to guess.
+        missing = False if chosen.missing is None else chosen.missing
+        chosen = replace(chosen, kind=chosen.kind or source.attrs["kind"], missing=missing)
     table, sheet, others = _open(source, chosen)
     if matrix := find_matrix(table, chosen):
         roles, entries = matrix.roles, matrix_entries(table, matrix, chosen)
     else:
         roles = guess_roles(table, chosen)
         entries = long_entries(table, roles, chosen)
+    if entries.times is None:
+        roles.pop("time", None)
     if chosen.swap:
         entries.users, entries.items = entries.items, entries.users
     entries.notes[:0] = table.notes

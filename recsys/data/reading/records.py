@@ -23,14 +23,12 @@ _LISTS_OF_ROWS = {"ratings", "reviews", "items", "interactions", "purchases", "p
 
 
 def is_json(text: bytes) -> bool:
-    return bool(re.match(rb'\s*(//.*\s*)?(\{\s*["\'}]|\[\s*[\[{\]]|\[.*\]\s*\n\s*\[)', text[:4096]))
+    return bool(re.match(rb'\s*(\{\s*["\'}]|\[\s*[\[{\]]|\[.*\]\s*\n\s*\[)', text[:4096]))
 
 
 def read_json(text: bytes, limits: Limits, header: bool | None) -> Table:
     """A row for each record. A row's line is its line in JSON Lines, and its place in a JSON list."""
-    if re.match(rb"\s*[\[{].*[\]}],?\s*\n\s*[\[{]", text[: 1 << 20]) and not re.match(
-        rb"\s*\[\s*[\[{]", text
-    ):
+    if _is_lines(text[: 1 << 20]):
         numbered: Iterable[tuple[int, Any]] = (
             (at, _decode(line.rstrip(b", \r\n"), limits, at))
             for at, line in enumerate(io.BytesIO(text), 1)
@@ -62,9 +60,15 @@ def read_json(text: bytes, limits: Limits, header: bool | None) -> Table:
     return table
 
 
+def _is_lines(head: bytes) -> bool:
+    """Whether the first line is a whole record, and another follows."""
+    opens_a_list = re.match(rb"\s*\[\s*[\[{]", head)
+    return not opens_a_list and bool(re.match(rb"\s*[\[{].*[\]}][, \t\r]*\n\s*[\[{]", head))
+
+
 def _decode(text: bytes, limits: Limits, line: int) -> Any:
     if len(text) > 10_000:
-        limits.check_cells(text.count(b",") + 2 * (text.count(b"{") + text.count(b"[")), OBJECT_COST)
+        limits.check_cells(sum(map(text.count, (b",", b"{", b"["))), OBJECT_COST)
     try:
         return _DECODER.decode(text.decode())
     except json.JSONDecodeError as error:
@@ -119,6 +123,8 @@ def _flat_rows(record: Any) -> list[dict[Any, str | None]]:
     for key, value in record.items():
         if isinstance(value, str):
             row[key] = value
+        elif isinstance(value, dict) and key.lower() == "ratings":
+            listed = [{"item": item, "rating": rating} for item, rating in value.items()]
         elif isinstance(value, dict):
             if words.known_roles([key]):
                 row |= {f"{key}.{inner}": _text(part) for inner, part in value.items()}

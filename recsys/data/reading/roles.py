@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from recsys.data.reading import words
 from recsys.data.reading.options import ROLES, Options
-from recsys.data.reading.table import Column, Table, shorten
+from recsys.data.reading.table import Column, Table, listing, shorten
 from recsys.errors import InputError
 
 Roles = dict[str, Column]
@@ -16,6 +17,7 @@ Roles = dict[str, Column]
 # Amazon's ASIN, an ISBN, and an IMDb title.
 _PRODUCT_CODE = re.compile(r"B0[0-9A-Z]{8}|\d{9}X|0\d{9}|97[89]\d{10}|tt\d{7,}")
 _ENOUGH_ROWS = 50
+_PAIRED_ROWS = 200_000
 
 
 def best(columns: Iterable[Column], match: Callable[[str], tuple[int, ...] | None]) -> Column | None:
@@ -85,15 +87,21 @@ class _Guess:
             match = partial(words.match, words=names)
             self.offer("value", best([column for column in self.free if column.is_numeric], match))
         # A rating column full of words is for the reader to refuse, not to pass over.
-        self.offer("value", best([c for c in self.free if c.filled], _match_plain_rating))
+        self.offer(
+            "value", _first(c for c in self.free if c.filled and words.key(c.heading) in words.PLAIN_VALUE)
+        )
+        self.offer("value", _first(c for c in self.free if c.is_numeric and words.mentions_rating(c.heading)))
+        self._ids_by_name()
+
+    def _ids_by_name(self) -> None:
+        """A lone “Name” may be a person's or an item's. It takes a second id column to tell."""
+        names = [column for column in self.free if words.key(column.heading) in words.NAME]
         if "user" in self.roles:
             self.offer("item", best(self.free, words.match_name))
-        elif len(titled := [c for c in self.free if words.key(c.heading) in words.NAME]) > 1 - (
-            "item" in self.roles
-        ):
-            self.offer("item", best(titled, words.match_name))
+        elif len(names) + ("item" in self.roles) > 1:
+            self.offer("item", best(names, words.match_name))
             if "value" in self.roles or len(self.table.columns) == 2:
-                self.offer("user", next((c for c in titled if c in self.free and not _is_title(c)), None))
+                self.offer("user", _first(c for c in names if c in self.free and not _is_title(c)))
 
     def by_position(self) -> None:
         """Fill the roles that no heading names, in the usual order: user, item, value, time."""
@@ -106,34 +114,30 @@ class _Guess:
         if wanted:
             self._ids_by_position(wanted, free)
         rest = [column for column in free if column not in self.taken and not _is_detail(column)]
-        self.offer("time", next((column for column in rest if column.is_epoch), None))
+        self.offer("time", _first(column for column in rest if column.is_epoch))
         numeric = [c for c in rest if c not in self.taken and c.is_numeric and c.numbers.any()]
         if self.table.headings is None or len(numeric) == len(self.free) == 1 or len(wanted) == 2:
+            numeric = [c for c in numeric if not _describes(c, self.roles["item"])]
             varied = [column for column in numeric if len(column.filled) > 1]
-            self.offer("value", next(iter([c for c in varied if c.is_scale] + varied + numeric), None))
+            self.offer("value", _first([*(c for c in varied if c.is_scale), *varied, *numeric]))
 
     def _ids_by_position(self, wanted: list[str], free: list[Column]) -> None:
-        named = self.table.headings is not None and (len(wanted) == 1 or "value" in self.roles)
-        candidates = [column for column in free if not (column.is_numeric and (column.numbers % 1).any())]
+        candidates = [column for column in free if column.is_whole]
         if len(candidates) > len(wanted):
-            early_value = next((column for column in candidates[: len(wanted)] if column.is_scale), None)
-            later = [column for column in free[len(wanted) :] if not column.is_epoch]
-            if (
-                early_value
-                and later
-                and "value" not in self.roles
-                and _value_comes_early(early_value, free, later)
-            ):
-                candidates.remove(early_value)
-            elif named:
-                unlike_ids = [c for c in candidates if c.is_epoch or c.is_scale or _is_detail(c, ids=False)]
-                candidates = [column for column in candidates if column not in unlike_ids]
+            if self.table.headings is not None and (len(wanted) == 1 or "value" in self.roles):
+                # Where some headings are known, the order says little: take ids only if no choice is left.
+                candidates = [
+                    c for c in candidates if not (c.is_epoch or c.is_scale or _is_detail(c, ids=False))
+                ]
                 candidates = candidates if len(candidates) == len(wanted) else []
+            elif len(wanted) == 2 and (value := _value_among_ids(*candidates[:3])):
+                candidates.remove(value)
         ids = candidates[: len(wanted)]
         if len(ids) < len(wanted) or self._are_implausible(ids, free):
             raise InputError(
                 f"Can't tell which column is the {' and which is the '.join(wanted)}, among "
-                f"{self.table.listing}. Choose the columns, or head them “user”, “item” and “rating”."
+                f"{listing(self.table.columns)}. "
+                "Choose them, or head the columns “user”, “item” and “rating”."
             )
         if len(ids) == 2 and _has_product_codes(ids[0]) and not _has_product_codes(ids[1]):
             ids.reverse()
@@ -144,25 +148,27 @@ class _Guess:
         """Whether this is a list of things, or has a rating where an id should be."""
         if len(self.table) < _ENOUGH_ROWS:
             return False
-        if (
-            len(free) == len(ids)
-            and "value" not in self.roles
-            and ids[-1].is_scale
-            and len(ids[-1].filled) < 6
-        ):
+        lacks_value = len(free) == len(ids) and "value" not in self.roles
+        if lacks_value and ids[-1].is_scale and len(ids[-1].filled) < 6:
             return True
         first = self.roles.get("item", ids[0]) if len(ids) == 1 else ids[0]
         return len(first.filled) == len(first.sample) and first.variety == 1
 
     def descriptions(self) -> None:
         """A name or category column counts only if it says the same of an item each time."""
-        item = self.roles["item"]
-        for role, match in (
-            ("name", words.match_name),
-            ("category", partial(words.match, words=words.CATEGORY)),
-        ):
-            named = [column for column in self.free if match(column.heading) and _follows(column, item)]
-            self.offer(role, best(named, match))
+        has_reviews = any(words.key(column.heading) in words.REVIEW for column in self.free)
+        for role, match in (("name", words.match_name), ("category", words.match_category)):
+            fitting = []
+            for column in (column for column in self.free if match(column.heading)):
+                agreed = _agreements(column, self.roles["item"])
+                # Beside the text of a review, a title is the review's until it shows otherwise.
+                needed = max(0.7 * len(agreed), has_reviews and _is_title(column))
+                fitting += [column] * (sum(agreed) >= needed)
+            self.offer(role, best(fitting, match))
+
+
+def _first(columns: Iterable[Column]) -> Column | None:
+    return next(iter(columns), None)
 
 
 def _match_user(heading: str) -> tuple[int, ...] | None:
@@ -171,16 +177,12 @@ def _match_user(heading: str) -> tuple[int, ...] | None:
     return found and (found[2] >= words.USER["session"], *found)
 
 
-def _match_plain_rating(heading: str) -> tuple[int, ...] | None:
-    return (0,) if words.key(heading) in ("rating", "stars", "score", "评分", "value") else None
-
-
 def _is_title(column: Column) -> bool:
     return words.key(column.heading) in ("title", "description")
 
 
 def _is_description(column: Column) -> bool:
-    return _is_title(column) or words.match(column.heading, words.CATEGORY) is not None
+    return _is_title(column) or words.match_category(column.heading) is not None
 
 
 def _is_detail(column: Column, ids: bool = True) -> bool:
@@ -209,29 +211,34 @@ def _counts_rows(column: Column) -> bool:
     )
 
 
-def _value_comes_early(scale: Column, free: list[Column], later: list[Column]) -> bool:
-    """Whether the order is user, rating, item or the like. Few items with counts look much the same."""
-    if any(column.is_scale for column in later) or sum(column.is_scale for column in free) > 1:
-        return False
-    last = later[0]
-    if not last.is_numeric:
-        return len(last.filled) > len(scale.filled) or len(free) == 3
-    return bool(
-        last.numbers.min() > 10 and not (last.numbers % 1).any() and scale is free[0] and _unsorted(scale)
-    )
+def _value_among_ids(first: Column, second: Column, third: Column) -> Column | None:
+    """The value, where the order is user, rating, item or the like. A user and an item make a rare pair."""
+    if first.is_scale == second.is_scale or third.is_scale or third.is_epoch:
+        return None
+    if third.is_numeric and third.variety > 0.3:
+        return None
+    value, other = (first, second) if first.is_scale else (second, first)
+    return value if _repeated(first, second) > 0.1 and _repeated(other, third) < 0.002 else None
 
 
-def _unsorted(column: Column) -> bool:
-    return len(column.filled) < 11 and column.sample != sorted(column.sample, key=column.sample.index)
+def _repeated(*columns: Column) -> float:
+    """The share of rows that have the same cells in these columns as an earlier row."""
+    head = pd.DataFrame({column.name: column.cells[:_PAIRED_ROWS].to_pandas() for column in columns})
+    return float(head.duplicated().mean())
 
 
 def _has_product_codes(column: Column) -> bool:
-    return 2 * sum(n for text, n in column.filled.items() if _PRODUCT_CODE.fullmatch(text)) > len(
-        column.sample
-    )
+    return column.mostly(_PRODUCT_CODE.fullmatch, share=0.5)
 
 
-def _follows(column: Column, item: Column) -> bool:
+def _describes(column: Column, item: Column) -> bool:
+    """Whether a column of numbers is a fact about the item, such as the id of its category."""
+    agreed = _agreements(column, item)
+    return not column.is_scale and len(agreed) >= 20 and all(agreed)
+
+
+def _agreements(column: Column, item: Column) -> list[bool]:
+    """For each later row of an item, whether it has the same text as the first."""
     first: dict[str, str] = {}
     agreed = []
     for label, text in zip(item.sample, column.sample, strict=True):
@@ -239,4 +246,4 @@ def _follows(column: Column, item: Column) -> bool:
             agreed.append(first[label] == text)
         elif text:
             first[label] = text
-    return sum(agreed) >= 0.7 * len(agreed)
+    return agreed

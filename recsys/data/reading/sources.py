@@ -1,36 +1,37 @@
 """From a path, a file object or a frame to the tables in it. The content tells the format."""
 
-import bz2
+import csv
 import gzip
 import io
-import lzma
 import os
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeAlias
+from xml.parsers.expat import ExpatError
 
 import pandas as pd
+import pyarrow as pa
 
 from recsys.data.reading import frames, records, workbook
 from recsys.data.reading.delimited import read_delimited
 from recsys.data.reading.header import find_table
 from recsys.data.reading.options import Limits, Options
 from recsys.data.reading.table import Table
-from recsys.errors import InputError, RecsysError
+from recsys.errors import InputError
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | pd.DataFrame
 
-_PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
-_ZIP, _XLS, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_DAMAGE = (
+    OSError, EOFError, ValueError, RuntimeError, csv.Error, zlib.error, zipfile.BadZipFile, ExpatError,
+    pa.ArrowException,
+)  # fmt: skip
 _NOT_DATA = re.compile(
     r"(^|/)(__MACOSX|\.[^/.]|readme|licen[cs]e)|\.(md|pdf|html?|png|jpe?g|py|ipynb|sh|pl|docx?|zip)$|/$", re.I
 )
@@ -54,17 +55,21 @@ def parts_of(source: Source, options: Options) -> list[Part]:
     if isinstance(source, pd.DataFrame):
         return [Part("", 0, lambda _: frames.read_frame(source, options.limits))]
     with _parsing():
-        return _parts(_content(source, options.limits), options, in_zip=False)
+        return _parts(_unpacked(_content(source, options.limits), options.limits), options, in_zip=False)
 
 
 @contextmanager
 def _parsing() -> Iterator[None]:
-    """The libraries raise errors of every type on a damaged file, and Rust's are not even Exceptions."""
+    """Turn what the libraries raise on a damaged file into one message."""
+    from python_calamine import CalamineError
+
     try:
         yield
-    except (RecsysError, MemoryError, KeyboardInterrupt, SystemExit):
-        raise
     except BaseException as error:
+        # A panic in the workbook library has a type that can't be imported.
+        is_damage = isinstance(error, (*_DAMAGE, CalamineError)) or type(error).__name__ == "PanicException"
+        if not is_damage or isinstance(error, MemoryError):
+            raise
         raise InputError(
             f"The file is damaged, cut short, locked with a password or not a table. {_FORMATS}"
         ) from error
@@ -93,24 +98,24 @@ def _content(source: Any, limits: Limits) -> bytes:
 
 
 def _unpacked(content: bytes, limits: Limits) -> bytes:
-    for signature, unpack in _PACKED.items():
-        if content.startswith(signature):
-            with unpack(io.BytesIO(content)) as stream:
-                # Seeking measures the content without keeping it.
-                limits.check_unpacked(size := stream.seek(limits.unpacked_bytes + 1))
-                stream.seek(0)
-                return stream.read(size)
-    return content
+    if not content.startswith(_GZIP):
+        return content
+    with gzip.open(io.BytesIO(content)) as stream:
+        size = 0
+        # A first pass measures the content without keeping it.
+        while block := stream.read(1 << 20):
+            limits.check_unpacked(size := size + len(block))
+        stream.seek(0)
+        return stream.read(size)
 
 
 def _parts(content: bytes, options: Options, in_zip: bool) -> list[Part]:
     limits = options.limits
-    content = _unpacked(content, limits)
     if content.startswith(_ZIP):
         archive = zipfile.ZipFile(io.BytesIO(content))
         if "xl/workbook.xml" in archive.namelist():
             limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
-            workbook.check_xlsx({m.filename: _member(archive, m, limits) for m in archive.infolist()}, limits)
+            workbook.check_xlsx(archive.namelist(), partial(_open_member, archive), limits)
         elif in_zip or {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):
             raise InputError(f"This kind of document can't be read. {_FORMATS}")
         else:
@@ -129,28 +134,38 @@ def _zip_parts(archive: zipfile.ZipFile, options: Options) -> list[Part]:
     names = [PurePosixPath(member.filename).name for member in members]
     if len(set(names)) < len(names):
         names = [member.filename for member in members]
+    spent: dict[str, int] = {}
     return [
-        Part(name, member.file_size, partial(_load_member, archive, member, options))
+        Part(name, member.file_size, partial(_load_member, archive, member, options, spent))
         for name, member in zip(names, members, strict=True)
     ]
 
 
-def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limits: Limits, size: int = 0) -> bytes:
+def _open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
     # Only these two methods unpack no more than is asked for.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise InputError("The zip is packed in an unusual way. Unpack it, and use the file with the ratings.")
-    limits.check_unpacked(0 if size else member.file_size)
-    with archive.open(member) as file:
-        return file.read(size or member.file_size)
+    return archive.open(name)
 
 
-def _load_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, options: Options, glance: bool) -> Table:
-    with _parsing():
-        head = _member(archive, member, options.limits, _GLANCE_BYTES)
-        is_lines = b"\0" not in head and b"\n" in head and not re.match(rb"\s*(\[|\{\s*\n)", head)
-        if glance and is_lines and member.file_size > len(head):
+def _load_member(
+    archive: zipfile.ZipFile, member: zipfile.ZipInfo, options: Options, spent: dict[str, int], glance: bool
+) -> Table:
+    """`spent` has the unpacked size of each file that was read in full: they share the limit."""
+    with _parsing(), _open_member(archive, member.filename) as file:
+        if glance and member.file_size > _GLANCE_BYTES and _is_lines(head := file.read(_GLANCE_BYTES)):
             return _load(head[: head.rindex(b"\n") + 1], options)
-        return _parts(_member(archive, member, options.limits), options, in_zip=True)[0].load(glance)
+        options.limits.check_unpacked(member.file_size)
+        file.seek(0)
+        content = _unpacked(file.read(member.file_size), options.limits)
+        spent[member.filename] = len(content)
+        options.limits.check_unpacked(sum(spent.values()))
+        return _parts(content, options, in_zip=True)[0].load(glance)
+
+
+def _is_lines(head: bytes) -> bool:
+    """Whether the first lines of a file can be read without the rest."""
+    return b"\0" not in head and b"\n" in head and not re.match(rb"\s*(\[|\{\s*\n)", head)
 
 
 def _load_sheet(book: Any, name: str, options: Options, glance: bool) -> Table:

@@ -17,6 +17,7 @@ from recsys.data.reading import cells
 from recsys.errors import InputError
 
 PREVIEW_ROWS = 20
+TITLE_ROWS = 40
 BATCH_ROWS = 20_000
 _SAMPLE_CELLS = 100_000
 _MOST = 0.9
@@ -81,7 +82,7 @@ class Column:
 
     @cached_property
     def is_dates(self) -> bool:
-        return self.mostly(cells.is_date)
+        return self.mostly(cells.is_date, share=0.6)
 
     @property
     def is_epoch(self) -> bool:
@@ -101,9 +102,14 @@ class Column:
         """The share of different cells among all rows: 1 where nothing repeats."""
         return pc.count_distinct(self.cells, mode="all").as_py() / len(self.cells)
 
-    def mostly(self, test: Callable[[str], object]) -> bool:
+    @property
+    def is_whole(self) -> bool:
+        """Whether these could be ids, as text or as whole numbers."""
+        return not (self.is_numeric and (self.numbers % 1).any())
+
+    def mostly(self, test: Callable[[str], object], share: float = _MOST) -> bool:
         passed = sum(count for text, count in self.filled.items() if test(text))
-        return passed > 0 and passed >= _MOST * self.filled.total()
+        return passed > 0 and passed >= share * self.filled.total()
 
 
 @dataclass(eq=False)
@@ -144,14 +150,9 @@ class Table:
             found += [c for c in self.columns if c.name.casefold() == str(choice).strip().casefold()]
         if not found:
             raise InputError(
-                f"There is no column {choice!r} to use as the {role}. Choose from {self.listing}."
+                f"There is no column {choice!r} to use as the {role}. Choose from {listing(self.columns)}."
             )
         return found[0]
-
-    @property
-    def listing(self) -> str:
-        names = ", ".join(f"“{shorten(column.name)}”" for column in self.columns[:12])
-        return names + (", …" if len(self.columns) > 12 else "")
 
     def blank(self, rows: Array) -> Array:
         """Which of these rows have nothing in any column."""
@@ -168,6 +169,11 @@ class Table:
     def preview(self) -> pd.DataFrame:
         head = {column.name: as_text(column.cells.slice(0, PREVIEW_ROWS)) for column in self.columns}
         return pa.table(head).to_pandas()
+
+
+def listing(columns: Sequence[Column]) -> str:
+    names = ", ".join(f"“{shorten(column.name)}”" for column in columns[:12])
+    return names + (", …" if len(columns) > 12 else "")
 
 
 def shorten(text: str, length: int = 40) -> str:

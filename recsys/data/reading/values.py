@@ -16,8 +16,10 @@ def tally(values: Array) -> pd.Series:
     return counts[np.isfinite(counts.index)]
 
 
-def guess_marker(counts: pd.Series, gapless_matrix: bool = False) -> float | None:
+def missing_marker(counts: pd.Series, given: float | None, gapless_matrix: bool = False) -> float | None:
     """The number that stands for "no rating". A matrix with no empty cell has to mark its gaps somehow."""
+    if given is not None:
+        return None if given is False else float(given)
     for marker in (*_FAR_MARKERS, -1, 0):
         if marker not in counts.index or len(counts) < 2:
             continue
@@ -27,7 +29,7 @@ def guess_marker(counts: pd.Series, gapless_matrix: bool = False) -> float | Non
             commonest = counts[0] >= max(2 * rest.max(), counts.sum() / 4, 4)
             found = (gapless_matrix and (low > 0 or commonest)) or (commonest and low > 0 and len(rest) > 1)
         elif marker == -1:
-            found = low >= 0 and 2 < high <= 100
+            found = low >= 0 and (2 if low else 4) < high <= 100
         else:
             found = max(high, -low) <= abs(marker) / 4 or (marker < 0 <= low and high <= 10)
         if found:
@@ -39,9 +41,11 @@ def guess_kind(counts: pd.Series, heading: str = "") -> Kind:
     """By the heading if it says, and else by the numbers: a scale is bounded, and counts have a long tail."""
     if counts.empty or list(counts.index) == [1]:
         return "interactions"
-    named_rating = words.match(heading, words.RATING)
-    if words.match(heading, words.COUNT) and not named_rating:
+    if words.match(heading, words.COUNT) and not words.match(heading, words.RATING):
         return "interactions"
+    named_rating = words.match(heading, words.RATING) or words.mentions_rating(heading)
+    if not named_rating:
+        counts = counts[abs(counts.index) <= top_of_scale(counts)]
     numbers, share = counts.index.to_numpy(), counts.to_numpy().cumsum() / counts.sum()
     median, high = numbers[np.searchsorted(share, 0.5)], numbers[-1]
     if named_rating:
@@ -59,4 +63,8 @@ def top_of_scale(counts: pd.Series) -> float:
     sizes = abs(counts.index.to_numpy())
     usual, beyond = sizes[sizes <= 10], sizes[sizes > 10]
     few = counts[sizes > 10].sum() <= max(counts.sum() / 200, counts.sum() >= 20)
-    return float(usual.max()) if few and len(beyond) and beyond.min() > 2 * usual.max() else np.inf
+    return (
+        float(usual.max())
+        if few and len(beyond) and len(usual) and beyond.min() > 2 * usual.max()
+        else np.inf
+    )

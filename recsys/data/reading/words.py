@@ -10,44 +10,49 @@ def _ranked(words: str) -> dict[str, int]:
 
 
 USER = _ranked(
-    """user customer cust reviewer visitor member client consumer buyer shopper rater viewer listener reader
-    player critic respondent participant student learner subscriber account profile person usr uid cid
-    用户 用戶 顾客 客户 会员 买家 读者 观众 ユーザー 사용자 usuario cliente utilisateur utente benutzer nutzer
-    kunde gebruiker klant пользователь email emailaddress login nickname who session author u"""
+    """user customer cust reviewer visitor member client consumer buyer shopper rater viewer listener
+    reader player critic respondent participant student learner subscriber account profile person usr uid
+    cid steamid 用户 用戶 顾客 客户 会员 买家 读者 观众 ユーザー 사용자 usuario cliente utilisateur
+    utente benutzer nutzer kunde kunden gebruiker klant пользователь email emailaddress login nickname
+    who session author u"""
 )
 ITEM = _ranked(
-    """item product prod movie film book isbn asin sku stock article anime game app song track joke business
-    restaurant place hotel venue recipe course video show series beer wine news post content listing
-    goods album artist iid pid mid sid imdb tmdb 物品 商品 产品 电影 電影 影片 图书 书籍 歌曲 项目 课程 アイテム
-    상품 producto produto prodotto pelicula filme libro livro articulo produit livre artikel produkt buch
-    товар фильм bookmark location page what i"""
+    """item product prod movie film book isbn asin sku stock article anime game app song track joke
+    business restaurant place hotel venue recipe course video show series beer wine news post content
+    listing goods album artist iid pid mid sid imdb tmdb 物品 商品 产品 电影 電影 影片 图书 书籍 歌曲
+    项目 课程 アイテム 상품 producto produto prodotto pelicula filme libro livro articulo produit livre
+    artikel produkt buch товар фильм bookmark location page what i"""
 )
 RATING = _ranked(
-    """rating ratings rate rated stars star overall score grade 评分 評分 打分 分数 星级 评价 評価 평점 bewertung
-    note nota notation calificacion puntuacion valoracion avaliacao voto valutazione beoordeling ocena оценка
-    рейтинг liked like isrecommended recommended preference pref r"""
+    """rating ratings rate rated stars star overall score grade 评分 評分 打分 分数 星级 评价 評価 평점
+    bewertung note nota notation calificacion puntuacion valoracion avaliacao voto valutazione
+    beoordeling ocena оценка рейтинг liked like isrecommended recommended preference pref vote r"""
 )
 COUNT = _ranked(
     """quantity qty count counts plays playcount listens listencount scrobbles clicks click clicked views
     viewcount purchases purchased bought units orders visits watched hours hoursplayed playtime
-    playtimeforever minutes frequency freq times interactions weight cnt 数量 次数 购买数量 播放次数 点击次数
-    menge anzahl quantite cantidad quantidade quantita aantal количество"""
+    playtimeforever minutes frequency freq times interactions weight cnt 数量 次数 购买数量 播放次数
+    点击次数 menge anzahl quantite cantidad quantidade quantita aantal количество amount revenue sales
+    spend spent 金额"""
 )
-AMOUNT = _ranked("value val amount label feedback strength wert valor valeur 值")
+PLAIN_VALUE = _ranked("rating stars score quantity 评分 value")
+AMOUNT = _ranked("value val label feedback strength wert valor valeur 值")
 TIME = _ranked(
     """timestamp unixreviewtime datetime date time ts tstamp epoch unixtime ratedat reviewedat createdat
-    created updatedat dateadded when 时间戳 时间 時間 日期 评分时间 评论时间 购买时间 提交时间 日時 zeitstempel datum
-    zeit horodateur horodatage marcatemporal fecha data дата время day t"""
+    created updatedat dateadded when 时间戳 时间 時間 日期 评分时间 评论时间 购买时间 提交时间 日時
+    zeitstempel datum zeit horodateur horodatage marcatemporal fecha data дата время day t"""
 )
 NAME = _ranked(
-    """title name description 名称 标题 片名 书名 电影名 姓名 titel titre titulo titolo nom nombre nome naam
-    bezeichnung название"""
+    """title name description 名称 标题 片名 书名 电影名 姓名 titel titre titulo titolo nom nombre nome
+    naam bezeichnung название"""
 )
 CATEGORY = _ranked(
-    """genres genre categories category class department 类型 类别 分类 kategorie categorie categoria genero
-    жанр категория"""
+    """genres genre categories category class department 类型 类别 分类 kategorie categorie categoria
+    genero жанр категория"""
 )
-EVENT = _ranked("event eventtype action behavior behaviour type transactiontype status")
+EVENT = _ranked("event eventtype action behavior behaviour type transactiontype")
+STATUS = _ranked("status 状态")
+REVIEW = _ranked("text review reviewtext body content")
 
 # Numbers that describe a row, a person or a product, and are no one's opinion.
 DETAIL = _ranked(
@@ -56,26 +61,9 @@ DETAIL = _ranked(
 )
 SUMMARY = _ranked("total totals grandtotal sum average avg mean median count 合计 总计 平均 summe gesamt")
 
-_ID_ENDINGS = (
-    "id",
-    "ids",
-    "code",
-    "no",
-    "nr",
-    "number",
-    "key",
-    "idx",
-    "index",
-    "编号",
-    "编码",
-    "号",
-    "",
-    "s",
-)
+_ID_ENDINGS = (*_ranked("id ids code no nr number nummer numero key idx index 编号 编码 卡号 号"), "", "s")
 _NAME_ENDINGS = (*NAME, "名")
-_ABOUT_OTHERS = {*SUMMARY, "num", "number", "of", "per", "birth", "release", "category", "shipping"} - {
-    "total"
-}
+_ABOUT_OTHERS = {*SUMMARY, *_ranked("the num number of per birth release category shipping")} - {"total"}
 
 
 @lru_cache(maxsize=4096)
@@ -117,6 +105,10 @@ def match_name(heading: str) -> tuple[int, ...] | None:
     return (1, NAME[whole], len(heading)) if whole in NAME else None
 
 
+def match_category(heading: str) -> tuple[int, ...] | None:
+    return match(heading, CATEGORY)
+
+
 def known_roles(headings: list[str]) -> int:
     """How many different roles these headings name."""
     ids = sum(any(match_id(heading, words) for heading in headings) for words in (USER, ITEM))
@@ -124,8 +116,17 @@ def known_roles(headings: list[str]) -> int:
     return ids + sum(any(match(heading, words) for heading in headings) for words in others)
 
 
+def mentions_rating(heading: str) -> bool:
+    """As in `Rating out of 5` or `How would you rate it?`."""
+    parts = set(tokens(heading))
+    return bool(parts & {"rating", "rate", "stars", "score"}) and parts.isdisjoint({*SUMMARY, *DETAIL, "num"})
+
+
 def _endings(heading: str) -> list[tuple[int, str]]:
+    """The heading with ever more of its first words dropped, or of its characters if it is Chinese."""
     parts = tokens(heading)
+    if parts and re.match("[一-鿿]", parts[-1]) and not re.search("平均|合计|总计|出生|上映", heading):
+        return [(start, parts[-1][start:]) for start in range(max(len(parts[-1]) - 1, 1))][:7]
     return [
         (start, end)
         for start in range(len(parts) if len(parts) <= 4 else 0)
