@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from recsys.data.reading.options import OBJECT_COST, Limits
+from recsys.data.reading.quotes import with_sound_quotes
 from recsys.data.reading.table import TITLE_ROWS, Table, columns_of
-from recsys.errors import LimitError
 
 _SEPARATORS = ("::", "\t", ";", "|", ",", "，")
 # Between aligned columns whose cells have spaces of their own.
@@ -23,27 +23,21 @@ _GAP = "  "
 _UNIT_SEPARATOR = "\x1f"
 _HEAD_LINES = 200
 _BLOCK_BYTES = 1 << 23
-_MOST_COLUMNS = 100_000
 
 
 def read_delimited(text: bytes, limits: Limits) -> Table:
-    """UTF-8 text as a grid with a row for each line, title rows and header included."""
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    """UTF-8 text, with line feeds, as a grid with a row for each line, title rows and header included."""
     found = _find_separator(text)
     separator = found if len(found.encode()) == 1 else _UNIT_SEPARATOR
     text = _without_empty_end(_separated(text, found, separator), separator)
     lines = text.count(b"\n") + (not text.endswith(b"\n"))
-    limits.check_cells(lines)
+    if not (quoted := b'"' in text):
+        limits.check_rows(lines - TITLE_ROWS)
     widths = Counter(len(row) for row in _head_rows(text, separator) if row) or Counter([1])
-    # A column costs memory even with no rows in it.
-    limits.check_cells(max(widths) * max(lines, _HEAD_LINES))
-    if max(widths) > _MOST_COLUMNS:
-        raise LimitError(
-            f"The file has more than {_MOST_COLUMNS:,} columns. Save it with a row for each rating."
-        )
-    if quoted := b'"' in text:
-        text = _with_sound_quotes(text, separator.encode())
+    limits.check_columns(max(widths))
+    limits.check_cells(max(widths) * lines)
+    if quoted:
+        text = with_sound_quotes(text, separator.encode())
     table = _parse(text, separator, widths.most_common(1)[0][0], max(widths), limits)
     if quoted and len(table) < lines:
         breaks = sum(pc.count_substring(data, "\n").fill_null(0).to_numpy() for data in table.data)
@@ -57,7 +51,7 @@ def _head(text: bytes) -> bytes:
 
 
 def _head_rows(text: bytes, separator: str) -> list[list[str]]:
-    head = _with_sound_quotes(_head(text), separator.encode())
+    head = with_sound_quotes(_head(text), separator.encode())
     return list(_split(head.decode(errors="replace"), separator))
 
 
@@ -106,50 +100,16 @@ def _without_empty_end(text: bytes, separator: str) -> bytes:
     return text
 
 
-def _with_sound_quotes(text: bytes, separator: bytes) -> bytes:
-    """Quote a cell that only happens to start with a quote, which would swallow the rows after it."""
-    ends = re.escape(separator) + rb"\n" if separator == b"|" else separator + rb"\n"
-    space = b"" if separator == b" " else b" *"
-    sound = rb'(?:"(?:[^"\n]|"")*"|%s(?:[^" %s][^%s]*)?)' % (space, ends, ends)
-    whole = pa.Array.from_buffers(
-        pa.large_binary(), 1, [None, pa.py_buffer(np.array([0, len(text)])), pa.py_buffer(text)]
-    )
-    if pc.match_substring_regex(whole, rb"^%s(?:[%s]%s)*$" % (sound, ends, sound))[0].as_py():
-        return text
-    cell = re.compile(
-        rb'(?<![^%s])%s(?:"(?P<doubled>(?:[^"]++|"")*+)"|"(?P<escaped>(?:[^"\\\n]++|\\.)*+)"|"[^%s]*)%s(?![^%s])'
-        % (ends, space, ends, space, ends)
-    )
-    repaired, done = io.BytesIO(), 0
-    while found := cell.search(text, done):
-        start, end = found.span()
-        if found["escaped"] is not None:
-            inside = found["escaped"].replace(b'\\"', b'""')
-        elif (inside := found["doubled"]) is None or _spans_whole_rows(text, start, end, separator):
-            literal = re.split(rb"[%s]" % ends, found[0], maxsplit=1)[0]
-            inside, end = literal.replace(b'"', b'""'), start + len(literal)
-        repaired.write(b'%s"%s"' % (text[done:start], inside))
-        done = end
-    repaired.write(text[done:])
-    return repaired.getvalue()
-
-
-def _spans_whole_rows(text: bytes, start: int, end: int, separator: bytes) -> bool:
-    """Whether a quoted stretch runs over lines that are each a row: two stray quotes, and not one cell."""
-    if text.find(b"\n", start, end) < 0:
-        return False
-    line_end = text.find(b"\n", end)
-    lines = text[text.rfind(b"\n", 0, start) + 1 : line_end if line_end >= 0 else None].split(b"\n")
-    counts = {line.count(separator) for line in lines if line}
-    return len(counts) == 1 and separator in text[start:end]
-
-
 def _parse(text: bytes, separator: str, usual: int, width: int, limits: Limits) -> Table:
     """Arrow takes the rows with the `usual` number of cells, and the others are fitted in among them."""
     odd: dict[int, list[str]] = {}
+    overfull: list[int] = []
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        odd[row.number - 1] = next(_split(row.text, separator), [])
+        cells = next(_split(row.text, separator), [])
+        odd[row.number - 1] = cells[:width]
+        if "".join(cells[width:]).strip():
+            overfull.append(row.number - 1)
         return "skip"
 
     names = [str(at) for at in range(width)]
@@ -182,5 +142,4 @@ def _parse(text: bytes, separator: str, usual: int, width: int, limits: Limits) 
             runs = [both[start:end] for start, end in pairwise([0, *places, rows])]
             woven = (part for at, run in enumerate(runs) for part in (run, both.slice(rows + at, 1)))
             grid = pa.concat_tables(part for part in woven if len(part))
-    overfull = np.array([at for at, row in odd.items() if "".join(row[width:]).strip()], dtype=int)
-    return Table(grid.columns, range(1, len(grid) + 1), overfull=overfull)
+    return Table(grid.columns, range(1, len(grid) + 1), overfull=np.array(overfull, dtype=int))

@@ -13,6 +13,7 @@ from recsys.errors import InputError
 def read_frame(frame: pd.DataFrame, limits: Limits) -> Table:
     """A frame's columns, after its index if that says more than the row number."""
     limits.check_rows(len(frame))
+    limits.check_columns(frame.shape[1])
     limits.check_cells(frame.size)
     labels = frame.columns.get_level_values(-1)
     counted = labels.name is None and labels.equals(pd.RangeIndex(len(labels)))
@@ -31,6 +32,7 @@ def read_parquet(content: bytes, limits: Limits) -> Table:
 
     plain = pq.ParquetFile(pa.BufferReader(content))
     metadata = plain.metadata
+    limits.check_columns(metadata.num_columns)
     groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
     chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
     limits.check_rows(sum(group.num_rows for group in groups))

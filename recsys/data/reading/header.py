@@ -113,7 +113,7 @@ def _labels_a_matrix(row: Row, columns: list[list[str]]) -> bool:
     if len(labels) < 2 or len(set(labels)) < len(labels) or not all(label.isdecimal() for label in labels):
         return False
     if not row[0]:
-        return len(columns[0]) >= max(map(len, columns))
+        return len(set(columns[0])) >= 0.9 * max(map(len, columns))
     if words.match_id(row[0], words.USER | words.ITEM) or words.key(row[0]) in {"id", *words.NAME}:
         return row[0] not in columns[0]
     values = [number for column in columns[1:] for text in set(column) if (number := cells.to_number(text))]

@@ -49,14 +49,16 @@ class Ids:
 def read_ids(column: pa.ChunkedArray) -> Ids:
     codes, texts = distinct(column)
     labels = pd.Series(pc.utf8_normalize(texts, "NFC"), dtype="str")
-    if not labels.str.isdecimal().all():
+    if not labels.str.fullmatch("[0-9]+").all():
         labels = _without_spreadsheet_marks(labels)
     merged, unique = pd.factorize(labels)
     return Ids(codes if len(unique) == len(labels) else merged.astype(np.int32)[codes], pd.Index(unique))
 
 
 def _without_spreadsheet_marks(labels: pd.Series) -> pd.Series:
-    labels = labels.mask(labels.str.fullmatch(cells.SPREADSHEET_ERROR), "")
+    labels = labels.mask(labels.str.fullmatch(f"{cells.SPREADSHEET_ERROR}|[-–—]+"), "")
+    if (wide := labels.str.fullmatch("[０-９]+")).any():
+        labels[wide] = labels[wide].str.normalize("NFKC")
     blank = labels.str.lower().isin(cells.NO_VALUE)
     floats = labels.str.fullmatch(_EXPONENT) & ~labels.str.fullmatch(_ROUNDED)
     if floats.any() and (floats | blank).all():

@@ -14,7 +14,7 @@ ColumnChoice: TypeAlias = str | int | None
 ROLES = ("user", "item", "value", "time", "name", "category")
 
 _CELLS_PER_ROW = 20
-# A cell of a workbook or of JSON passes through a Python object, which takes several times the memory.
+# A cell that passes through an object of its own, as in a workbook, takes several times the memory.
 OBJECT_COST = 4
 
 
@@ -37,8 +37,17 @@ class Limits:
         _refuse_past(rows, self.rows, f"has more than {self.rows:,} rows of data")
 
     def check_cells(self, cells: int, cost: int = 1) -> None:
-        most = (self.rows * _CELLS_PER_ROW if self.cells is None else self.cells) // cost
+        most = self._most_cells // cost
         _refuse_past(cells, most, f"has more than {most:,} cells")
+
+    def check_columns(self, columns: int) -> None:
+        """A column takes the memory of a thousand cells, even with no rows in it."""
+        most = min(max(self._most_cells // 1000, 1000), 100_000)
+        _refuse_past(columns, most, f"has more than {most:,} columns")
+
+    @property
+    def _most_cells(self) -> int:
+        return self.rows * _CELLS_PER_ROW if self.cells is None else self.cells
 
 
 @dataclass(frozen=True, kw_only=True)

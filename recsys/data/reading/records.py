@@ -23,7 +23,7 @@ _LISTS_OF_ROWS = {"ratings", "reviews", "items", "interactions", "purchases", "p
 
 
 def is_json(text: bytes) -> bool:
-    return bool(re.match(rb'\s*(\{\s*["\'}]|\[\s*[\[{\]]|\[.*\]\s*\n\s*\[)', text[:4096]))
+    return bool(re.match(rb'\s*((//|#|```).*\s*)?(\{\s*["\'}]|\[\s*[\[{\]]|\[.*\]\s*\n\s*\[)', text[:4096]))
 
 
 def read_json(text: bytes, limits: Limits, header: bool | None) -> Table:
@@ -36,18 +36,19 @@ def read_json(text: bytes, limits: Limits, header: bool | None) -> Table:
         )
     else:
         numbered = enumerate(_records(_decode(text, limits, 1)), 1)
-    keys: dict[str | int, int] = {}
+    keys: dict[str | int, None] = {}
     lines: list[int] = []
 
     def rows() -> Iterator[list[str | None]]:
         for line, record in numbered:
             for flat in _flat_rows(record):
-                for key in flat:
-                    keys.setdefault(key, len(keys))
                 lines.append(line)
-                limits.check_rows(len(lines) - 1)
-                limits.check_cells(len(lines) * len(keys))
-                yield [flat.get(key) for key in keys]
+                if not flat.keys() <= keys.keys() or len(lines) % 100 == 0:
+                    keys.update(dict.fromkeys(flat))
+                    limits.check_rows(len(lines) - 1)
+                    limits.check_columns(len(keys))
+                    limits.check_cells(len(lines) * len(keys))
+                yield list(map(flat.get, keys))
 
     stream = rows()
     data: list[pa.ChunkedArray] = columns_of(iter(lambda: list(islice(stream, BATCH_ROWS)), []))
@@ -68,7 +69,7 @@ def _is_lines(head: bytes) -> bool:
 
 def _decode(text: bytes, limits: Limits, line: int) -> Any:
     if len(text) > 10_000:
-        limits.check_cells(sum(map(text.count, (b",", b"{", b"["))), OBJECT_COST)
+        limits.check_cells(sum(map(text.count, (b",", b"{", b"["))), 2 * OBJECT_COST)
     try:
         return _DECODER.decode(text.decode())
     except json.JSONDecodeError as error:

@@ -195,4 +195,4 @@ def _utf8(content: bytes) -> bytes:
     best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252", "gb18030"]).best()
     if best is None or str(best).count("\0", 0, 4096) > min(len(content), 4096) / 50 + 1:
         raise InputError(f"The file is not text in a known encoding, nor a known format. {_FORMATS}")
-    return str(best).encode()
+    return str(best).encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -87,7 +87,8 @@ def _from_texts(texts: pd.Series, day_first: bool) -> Array:
     times = np.full(len(texts), np.datetime64("NaT", "ms"))
     # Without a year the parser would take a clock time, or "now", to be today. No date has a 13th month.
     dated = texts.str.contains(r"\d{4}|[a-zA-Z]-\d\d") & ~texts.str.match(r"\d{4}-(1[3-9]|[2-9]\d)")
-    for form in ("ISO8601", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "mixed"):
+    # None takes the form of the first text for them all. "mixed" goes text by text, and is slow.
+    for form in ("ISO8601", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", None, "mixed"):
         if (left := np.isnat(times) & dated.to_numpy()).any():
             with warnings.catch_warnings(action="ignore"):
                 parsed = pd.to_datetime(texts[left], format=form, errors="coerce", utc=True)

@@ -134,6 +134,8 @@ def test_amazon_reviews_as_gzipped_json_lines():
 def test_broken_json_names_the_line():
     with pytest.raises(InputError, match="Line 3 is not valid JSON"):
         reading('{"user": 1, "item": 2}\n{"user": 1, "item": 3}\n{"user": 1, "it')
+    with pytest.raises(InputError, match="Line 1 is not valid JSON"):
+        reading("// export\n" + FRAME.to_json(orient="records", lines=True))
 
 
 def test_workbook_with_a_cover_a_margin_and_a_sheet_of_items():

@@ -32,9 +32,11 @@ FORMATS = {
 @pytest.mark.parametrize("name", FORMATS)
 def test_limits_are_exact(name):
     content = FORMATS[name]
-    assert reading(content, limits=Limits(file_bytes=len(content), rows=len(ROWS))).kept == len(ROWS)
+    assert reading(content, limits=Limits(file_bytes=len(content), rows=len(ROWS), cells=10**6)).kept == len(
+        ROWS
+    )
     with pytest.raises(LimitError, match=f"more than {len(ROWS) - 1} rows"):
-        reading(content, limits=Limits(rows=len(ROWS) - 1))
+        reading(content, limits=Limits(rows=len(ROWS) - 1, cells=10**6))
     with pytest.raises(LimitError, match="larger than"):
         reading(content, limits=Limits(file_bytes=len(content) - 1))
     with pytest.raises(LimitError, match="cells"):
@@ -88,6 +90,11 @@ def test_a_long_text_used_often_counts_at_its_full_size():
     for content in (book, parquet.getvalue()):
         with pytest.raises(LimitError, match="unpacks"):
             reading(content, limits=Limits(unpacked_bytes=1_000_000))
+
+
+def test_columns_are_limited_however_few_the_rows():
+    with pytest.raises(LimitError, match="20,000 columns"):
+        reading(joined([[3] * 20_001] * 2), limits=Limits(rows=1_000_000))
 
 
 def test_empty_rows_below_the_data_do_not_count():

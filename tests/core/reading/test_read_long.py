@@ -210,9 +210,23 @@ def test_slips_are_left_out_with_their_lines():
     assert sorted(n.lines[0] - last for n in found.ratings.notes if n.action == "left out") == [1, 2, 3, 4, 5]
 
 
+def test_a_first_row_without_a_user_is_not_the_header_of_a_matrix():
+    found = reading(",102,3,978300000\n" + lines("{u},{i},{v},{t}"))
+    assert (rows_of(found), found.left_out) == (ROWS, 1)
+
+
+def test_dashes_are_no_id_and_full_width_digits_are_digits():
+    assert rows_of(reading("user,item,rating\n-,-,\n１２,x,4\n12,y,2\n")) == [("12", "x", 4), ("12", "y", 2)]
+
+
 def test_line_numbers_count_the_breaks_inside_cells():
     found = reading('user,item,rating,text\na,x,1,"one\ntwo"\nb,x,2,fine\n,y,3,fine\n')
     assert [note.lines for note in found.ratings.notes if note.action == "left out"] == [(5,)]
+
+
+def test_a_cell_of_two_lines_is_not_taken_for_two_rows():
+    found = reading('user,sku,note,qty,price\na,x,"Mug\nblue, big",2,3\nb,x,Pen,1,3\n')
+    assert rows_of(found) == [("a", "x", 2), ("b", "x", 1)]
 
 
 def test_stray_quotes_swallow_no_rows():
