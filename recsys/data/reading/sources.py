@@ -18,6 +18,7 @@ from xml.parsers.expat import ExpatError
 import pandas as pd
 import pyarrow as pa
 
+from recsys.data.ratings import Note
 from recsys.data.reading import frames, records, workbook
 from recsys.data.reading.delimited import read_delimited
 from recsys.data.reading.header import find_table
@@ -38,7 +39,7 @@ _NOT_DATA = re.compile(
 _GLANCE_BYTES = 1 << 16
 _GLANCE_ROWS = 1000
 _MOST_PARTS = 100
-_FORMATS = "Save it as CSV, Excel (.xlsx), Parquet or JSON."
+_FORMATS = "Save it as CSV in UTF-8, Excel (.xlsx), Parquet or JSON."
 
 
 @dataclass(frozen=True)
@@ -178,21 +179,27 @@ def _load(content: bytes, options: Options) -> Table:
     with _parsing():
         if content.startswith(_PARQUET) and b"\0" in content:
             return frames.read_parquet(content, options.limits)
-        text = _utf8(content)
+        text, encoding = _utf8(content)
         if not re.search(rb"\S", text):
             raise InputError("The file is empty. Export it again, with a row for each rating.")
         if re.match(rb"\s*<(!doctype|html|\?xml|table)", text, re.I):
             raise InputError(f"The file is a web page or XML, not a table. {_FORMATS}")
         if records.is_json(text):
-            return records.read_json(text, options.limits, options.header)
-        grid = read_delimited(text, options.limits)
-    return find_table(grid, options.header)
+            table = records.read_json(text, options.limits, options.header)
+        else:
+            table = find_table(read_delimited(text, options.limits), options.header)
+    if not encoding.lower().startswith(("utf", "ascii")):
+        remedy = "If any letters look wrong, save the file as “CSV UTF-8”"
+        table.notes.insert(0, Note("guessed", f"Read the text as {encoding}. {remedy}"))
+    return table
 
 
-def _utf8(content: bytes) -> bytes:
+def _utf8(content: bytes) -> tuple[bytes, str]:
+    """The text as UTF-8 with line feeds, and the encoding that it had."""
     from charset_normalizer import from_bytes
 
     best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252", "gb18030"]).best()
-    if best is None or str(best).count("\0", 0, 4096) > min(len(content), 4096) / 50 + 1:
+    text, encoding = (str(best), best.encoding) if best is not None else ("", None)
+    if encoding is None or text.count("\0", 0, 4096) > min(len(text), 4096) / 50 + 1:
         raise InputError(f"The file is not text in a known encoding, nor a known format. {_FORMATS}")
-    return str(best).encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return text.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n"), encoding

@@ -92,7 +92,9 @@ def test_decimal_commas(separator, header):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends(encoding, end):
     text = lines("{u};{i};{v}", NAMED, "user;item;rating").replace("\n", end)
-    assert rows_of(reading(text.encode(encoding))) == NAMED
+    found = reading(text.encode(encoding))
+    assert rows_of(found) == NAMED
+    assert ("Read the text as" in notes_of(found)) == (encoding == "cp1252")
 
 
 @pytest.mark.parametrize(
