@@ -202,4 +202,6 @@ def _utf8(content: bytes) -> tuple[bytes, str]:
     text, encoding = (str(best), best.encoding) if best is not None else ("", None)
     if encoding is None or text.count("\0", 0, 4096) > min(len(text), 4096) / 50 + 1:
         raise InputError(f"The file is not text in a known encoding, nor a known format. {_FORMATS}")
-    return text.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n"), encoding
+    if "\r" in text:
+        return text.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n"), encoding
+    return text.encode(), encoding
