@@ -66,6 +66,10 @@ def write(target: PathLike | IO[bytes], content: object, shared: Mapping[str, ob
     return None
 
 
+def looks_like_one(path: PathLike) -> bool:
+    return zipfile.is_zipfile(path) and (zipfile.Path(path) / _MANIFEST).exists()
+
+
 def read(path: PathLike, expected: type[Stored], shared: Mapping[str, object] | None = None) -> Stored:
     name = Path(path).name
     if not Path(path).is_file():
@@ -100,7 +104,13 @@ def _encode(value: Any, archive: zipfile.ZipFile, shared: dict[int, str]) -> Any
     if isinstance(value, pd.Index):
         return {"text": value.tolist()}
     if isinstance(value, pd.DataFrame):
-        return {"table": each({name: column.to_numpy() for name, column in value.items()})}
+        columns = {
+            name: pd.Index(cells) if cells.dtype == "str" else cells.to_numpy()
+            for name, cells in value.items()
+        }
+        return {"table": each(columns), "rows": _encode(value.index.to_numpy(), archive, shared)}
+    if isinstance(value, dict):
+        return {"mapping": each(value)}
     if isinstance(value, csr_array):
         return {
             "sparse": each({name: getattr(value, name) for name in ("data", "indices", "indptr", "shape")})
@@ -129,8 +139,10 @@ def _decode(value: Any, archive: zipfile.ZipFile, shared: Mapping[str, object]) 
             return array
         case {"text": texts}:
             return pd.Index(texts, dtype="str")
-        case {"table": columns}:
-            return pd.DataFrame(each(columns))
+        case {"table": columns, "rows": rows}:
+            return pd.DataFrame(each(columns), _decode(rows, archive, shared))
+        case {"mapping": named}:
+            return each(named)
         case {"sparse": named}:
             found = each(named)
             matrix = csr_array((found["data"], found["indices"], found["indptr"]), found["shape"])

@@ -11,6 +11,7 @@ import pandas as pd
 from recsys.archive import storable
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
+from recsys.errors import InputError
 from recsys.evaluation.metrics import Answers, Exam
 from recsys.models.model import Model
 from recsys.recommender import Recommender
@@ -65,9 +66,13 @@ def cut(ratings: Ratings, split: Split) -> Parts | None:
 def stopped_at_best(model: Model, history: pd.DataFrame) -> Model:
     """The model with as many epochs as did best on validation, unless its patience is 0."""
     best = best_epoch(history, lower_is_better=model.rates)
-    if best is None or not getattr(model, "patience", 0):
+    if best is None or not model.stops_early:
         return model
     return replace(model, **{"epochs": best})
+
+
+def without_early_stopping(model: Model) -> Model:
+    return replace(model, **{"patience": 0}) if "patience" in model.settings() else model
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +81,10 @@ class Experiment:
 
     ratings: Ratings
     split: Split = field(default_factory=Split)
+
+    def __reduce__(self) -> tuple[type, tuple[Ratings, Split]]:
+        """Only the fields travel to a worker, which makes the cut for itself."""
+        return type(self), (self.ratings.bare(), self.split)
 
     @cached_property
     def parts(self) -> Parts | None:
@@ -90,6 +99,14 @@ class Experiment:
     def exam(self) -> Exam | None:
         most_users = max(_LEAST_EXAM_USERS, _EXAM_CELLS // len(self.train.items))
         return Exam(*self.parts, most_users=most_users) if self.parts else None
+
+    def exam_for(self, liked_above: float | None) -> Exam:
+        if not self.exam:
+            raise InputError(
+                f"Holding out {self.split.in_words(self.ratings)} leaves too little to train and test on, so "
+                "models can't be compared. Use another split, or more data."
+            )
+        return self.exam if liked_above is None else replace(self.exam, liked_above=liked_above)
 
     def key(self, fingerprint: str) -> str:
         """A name for the result of some work on this data and split."""

@@ -1,9 +1,12 @@
 """Settings as dataclass fields whose metadata drives validation, widgets, the command line and search."""
 
+import json
 import math
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from recsys.errors import InputError
 
@@ -59,5 +62,30 @@ class Settings:
 
     def code(self) -> str:
         """The Python that builds this model."""
-        arguments = ", ".join(f"{name}={value!r}" for name, value in self.changes().items())
-        return f"recsys.{type(self).__name__}({arguments})"
+        return f"recsys.{type(self).__name__}({self.describe()})"
+
+    def pairs(self, complete: bool = False) -> list[str]:
+        """`name=value` for the changed settings, or for all. `from_pairs` reads them."""
+        values = (
+            {each.name: getattr(self, each.name) for each in fields(self)} if complete else self.changes()
+        )
+        return [f"{name}={value}" for name, value in values.items()]
+
+    @classmethod
+    def from_pairs(cls, pairs: Iterable[str]) -> Self:
+        defaults, values = {each.name: each.default for each in fields(cls)}, {}
+        for pair in pairs:
+            name, _, text = (part.strip() for part in pair.partition("="))
+            if name not in defaults:
+                raise InputError(
+                    f"{cls.title} has no setting “{name}”. It has: {', '.join(defaults) or 'none'}."
+                )
+            # Text that is not of the setting's type stays text, and the check names it.
+            values[name] = text
+            if not isinstance(defaults[name], str):
+                with suppress(ValueError, RecursionError):
+                    values[name] = json.loads(text.lower())
+        return cls(**values)
+
+    def describe(self) -> str:
+        return ", ".join(f"{name}={value!r}" for name, value in self.changes().items())

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from recsys.arrays import Array
 from recsys.compute.jit import FAST_MATH
@@ -21,6 +21,9 @@ LANES = 8
 _CACHE_LINE = 64
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+# Untyped, because callers leave out the first parameter.
+intrinsic: Any = extending.intrinsic
 
 
 def padded(width: int) -> int:
@@ -144,3 +147,4 @@ def _define_operator(symbol: Any, instruction: str) -> None:
 _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")

@@ -45,13 +45,19 @@ class Catalog:
 
     def in_categories(self, items: pd.Index, wanted: Iterable[str]) -> Array:
         """Which of `items` are in at least one of the `wanted` categories."""
-        members = self._memberships
-        return np.asarray(items.isin(members.index[members.isin(list(wanted))]))
+        members = self.memberships(items)
+        return np.isin(np.arange(len(items)), members.index[members.isin(list(wanted))])
 
     @cached_property
     def category_names(self) -> list[str]:
         """Every category, the largest first."""
         return list(self._memberships.value_counts().index)
+
+    def memberships(self, items: pd.Index) -> pd.Series:
+        """An entry for each category of each item, indexed by the item's position in `items`."""
+        members = self._memberships
+        positions = items.get_indexer(members.index)
+        return members.set_axis(positions)[positions >= 0]
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame({"item": self.items, "name": self.names, "categories": self.categories})

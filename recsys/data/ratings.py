@@ -100,6 +100,11 @@ class Ratings:
     def item_counts(self) -> Array:
         return np.bincount(self.item_codes, minlength=len(self.items))
 
+    @cached_property
+    def item_names(self) -> pd.Index:
+        """What to call each of `items`."""
+        return self.catalog.names_of(self.items)
+
     @property
     def rated_values(self) -> Array:
         unrated = np.isnan(self.values)
@@ -140,6 +145,10 @@ class Ratings:
     def with_catalog(self, catalog: Catalog) -> "Ratings":
         return replace(self, catalog=catalog)
 
+    def bare(self) -> "Ratings":
+        """Only what training needs, to send to another process."""
+        return replace(self, notes=(), catalog=Catalog.empty())
+
     def codes_in(self, other: "Ratings") -> tuple[Array, Array]:
         """Each row's user and item as `other` codes them, or -1 where it does not have them."""
         users = other.users.get_indexer(self.users).astype(np.int32)
@@ -154,6 +163,7 @@ class Ratings:
                 "value": self.values,
             }
         )
+        frame.attrs["kind"] = self.kind  # so that small counts do not read back as ratings
         return frame if self.times is None else frame.assign(time=self.times)
 
 

@@ -1,6 +1,7 @@
 """Hold part of the data back, to judge a model on what it has not seen."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -20,6 +21,8 @@ Method: TypeAlias = Literal["auto", "random", "latest", "date"]
 class Split(Settings):
     """A rule for choosing held-out rows. It looks at ids and times, never at values."""
 
+    title = "The split"
+
     method: Method = setting(
         "auto",
         "Which rows are held out: each user's latest, a random share, or everything after a date.",
@@ -29,6 +32,11 @@ class Split(Settings):
     seed: int = setting(0, "Fixes the random choices, so that the split can be repeated.", 0, 2**31)
     date: str = ""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.date:
+            _moment(self.date)
+
     def method_for(self, ratings: Ratings) -> Method:
         if self.date:
             return "date"
@@ -36,7 +44,7 @@ class Split(Settings):
             return self.method
         return "latest" if ratings.times is not None and len(ratings) > len(ratings.users) else "random"
 
-    def describe(self, ratings: Ratings) -> str:
+    def in_words(self, ratings: Ratings) -> str:
         share = f"{self.test_size:.0%}"
         return {
             "random": f"a random {share} of the rows",
@@ -66,7 +74,7 @@ class Split(Settings):
         if test.all() or not test.any():
             remedy = "Choose a date within the data." if self.date else "Use more data, or a random split."
             part = "train on" if test.all() else "test on"
-            raise InputError(f"Holding out {self.describe(ratings)} leaves nothing to {part}. {remedy}")
+            raise InputError(f"Holding out {self.in_words(ratings)} leaves nothing to {part}. {remedy}")
         return ratings.take(~test), ratings.take(test)
 
     def for_validation(self) -> "Split":
@@ -95,7 +103,7 @@ def fold_numbers(ratings: Ratings, folds: int, seed: int) -> Array:
 
 def _moment(date: str) -> np.datetime64:
     try:
-        return pd.to_datetime(date, format="ISO8601", utc=True).tz_localize(None).to_datetime64()
+        return pd.to_datetime(datetime.fromisoformat(date), utc=True).tz_localize(None).to_datetime64()
     except ValueError:
         raise InputError(f"{date!r} is not a date. Write it as year-month-day, like 2024-06-30.") from None
 

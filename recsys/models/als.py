@@ -8,9 +8,9 @@ from scipy.sparse import csr_array
 
 from recsys.arrays import Array, parts
 from recsys.compute.jit import inline, kernel
-from recsys.compute.parallel import balanced_spans, parallel_map
-from recsys.compute.rows import add_four, clear, dot, dot_four, mix
-from recsys.compute.simd import as_rows, zero_rows
+from recsys.compute.parallel import balanced_spans, parallel_map, spans
+from recsys.compute.rows import add_four, dot, dot_four, mix
+from recsys.compute.simd import LANES, as_rows, load, splat, store, zero_rows
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
 from recsys.models.model import Model, shared
@@ -20,8 +20,10 @@ from recsys.scoring.scorer import Scorer
 from recsys.settings import setting
 from recsys.training import Trainer
 
-_STEPS = 3
-_FINAL_STEPS = 24
+# At most this many steps a row, and none once the squared residual is this share of the row's fit.
+_ROUGHLY = 3, 1e-4
+_FULLY = 40, 1e-9
+_DIRECTION, _RESIDUAL, _PRODUCT, _DIAGONAL, _SCALED = range(5)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,14 +42,22 @@ class ALS(Model):
         r"s_{ui} = p_u \cdot q_i, \qquad "
         r"\min \sum_{u,i} c_{ui} (t_{ui} - s_{ui})^2 + \lambda (\|p\|^2 + \|q\|^2)"
     )
-
-    factors: int = shared("factors", 32, (16, 256))
-    epochs: int = shared("epochs", 12)
-    regularization: float = shared("regularization", 20.0, (3, 300), low=1e-3)
-    confidence: float = setting(
-        2.0, "How much more an item that a user has counts than one they lack.", 0, 1000, search=(0.5, 40)
+    starting_points = tuple(
+        {"factors": factors, "regularization": ridge, "confidence": confidence, "frequency_scaling": scaling}
+        for factors, ridge, confidence, scaling in (
+            (128, 18, 8, 0.65),
+            (96, 10, 0.5, 0.6),
+            (160, 120, 30, 0.35),
+        )
     )
-    frequency_scaling: float = shared("frequency_scaling", 0.0, (0, 0.6))
+
+    factors: int = shared("factors", 64, (16, 256))
+    epochs: int = shared("epochs", 10)
+    regularization: float = shared("regularization", 20.0, (2, 300), low=1e-3)
+    confidence: float = setting(
+        2.0, "How much more an item that a user has counts than one they lack.", 0, 1000, search=(0.2, 40)
+    )
+    frequency_scaling: float = shared("frequency_scaling", 0.35, (0, 0.9))
     weighted: bool = shared("weighted", True, (True, False))
     patience: int = shared("patience", 5)
     seed: int = shared("seed", 0)
@@ -56,8 +66,8 @@ class ALS(Model):
         return _Trainer(self, train)
 
     def work(self, train: Ratings) -> float:
-        per_epoch = len(train) * (25 + 0.6 * self.factors) + sum(train.shape) * 0.2 * self.factors**2
-        return 1e-9 * self.epochs * per_epoch
+        per_epoch = len(train) * (14 + 0.45 * self.factors) + sum(train.shape) * (60 + 0.07 * self.factors**2)
+        return 1e-9 * (self.epochs + 1) * (per_epoch + 250 * self.factors**2)
 
 
 class _Side:
@@ -70,24 +80,34 @@ class _Side:
         self.problem = LeastSquares(preference, model.confidence, ridge, growth, exact=True)
         starts, columns, values = parts(cells)
         self.cells = starts, columns, *self.problem.terms(values)
-        self.rows, self.ridges = rows, self.problem.ridges(counts)
-        self.pieces = balanced_spans(starts, row_cost=model.factors // 2, piece_cost=40_000)
+        self.rows, self.ridges, self.factors = rows, self.problem.ridges(counts), model.factors
+        self.pieces = balanced_spans(starts, row_cost=model.factors // 8, piece_cost=30_000)
         self.gram = rows.T @ rows
 
-    def solve(self, other: "_Side", steps: int) -> float:
-        """Improve every row. Returns the loss, less the terms that do not depend on these rows."""
-        background = as_rows(other.gram)
+    def solve(self, other: "_Side", precision: tuple[int, float]) -> float:
+        """Improve every row. Returns the loss, less the terms that do not depend on these rows.
+
+        Turning both sides to the eigenvectors of the other's Gram matrix changes no score. It makes the
+        empty cells' part of each system diagonal, which is cheap to apply and a good preconditioner.
+        """
+        k, width = self.factors, self.rows.shape[1]
+        spectrum, turn = np.ones((1, width), np.float32), np.zeros((width, width), np.float32)
+        spectrum[0, :k], turn[:k, :k] = np.linalg.eigh(other.gram[:k, :k])
+        np.maximum(spectrum, 0, out=spectrum)
+        parallel_map(lambda span: other.turn(span, turn), spans(len(other.rows), 2 + 20_000_000 // width**2))
 
         def piece(span: slice) -> tuple[float, Array]:
-            scratch = zero_rows(3, self.rows.shape[1])
-            state = self.rows, other.rows, background, self.ridges, scratch
-            return _solve(span.start, span.stop, self.cells, state, steps), self.rows[span].T @ self.rows[
-                span
-            ]
+            self.turn(span, turn)
+            state = self.rows, other.rows, spectrum, self.ridges, zero_rows(5, width)
+            loss = _solve(span.start, span.stop, self.cells, state, *precision)
+            return loss, self.rows[span].T @ self.rows[span]
 
         losses, grams = zip(*parallel_map(piece, self.pieces), strict=True)
-        self.gram = sum(grams)
+        self.gram = sum(grams[1:], grams[0])
         return sum(losses)
+
+    def turn(self, span: slice, rotation: Array) -> None:
+        self.rows[span] = self.rows[span] @ rotation
 
 
 class _Trainer(Trainer):
@@ -103,8 +123,8 @@ class _Trainer(Trainer):
         self.count = len(train)
 
     def epoch(self) -> float:
-        self.items.solve(self.users, _STEPS)
-        loss = self.users.solve(self.items, _STEPS)
+        self.items.solve(self.users, _ROUGHLY)
+        loss = self.users.solve(self.items, _ROUGHLY)
         penalty = np.einsum("ij,ij->i", self.items.rows, self.items.rows) @ self.items.ridges
         return (self.loss_at_zero + loss + float(penalty)) / self.count
 
@@ -116,62 +136,66 @@ class _Trainer(Trainer):
         assert isinstance(kept, FactorScorer)
         self.users.rows, self.items.rows = kept.user_factors, kept.item_factors
         self.items.gram = self.items.rows.T @ self.items.rows
-        self.users.solve(self.items, _FINAL_STEPS)
+        self.users.solve(self.items, _FULLY)
         return kept
 
 
 @inline
-def _residual(row: int, cells: Any, state: Any, vector: int, out: int, pulled: Any) -> Any:
-    """scratch[out] = pulled · b − A · scratch[vector], for the row's system A x = b. Returns b · vector."""
+def _residual(row: int, cells: Any, others: Array, scratch: Array, out: int, pulled: Any) -> Any:
+    """scratch[out] = pulled · b − A · direction, for the row's system A x = b. Returns b · direction."""
     starts, columns, extra, pulls = cells
-    _, others, background, ridges, scratch = state
-    clear(scratch, out)
-    mix(scratch, out, 1, scratch, vector, -ridges[row])
-    for f in range(0, len(background), 4):
-        weights = (
-            -scratch[vector, f],
-            -scratch[vector, f + 1],
-            -scratch[vector, f + 2],
-            -scratch[vector, f + 3],
-        )
-        add_four(scratch, out, background, (f, f + 1, f + 2, f + 3), weights)
+    width = scratch.shape[1]
+    for f in range(0, width, LANES):
+        empty_cells = load(scratch, _DIAGONAL * width + f) * load(scratch, _DIRECTION * width + f)
+        store(scratch, out * width + f, splat(0) - empty_cells)
     start, stop = starts[row], starts[row + 1]
     rest = stop - (stop - start) % 4
     along = np.float32(0)
     for k in range(start, rest, 4):
         four = columns[k], columns[k + 1], columns[k + 2], columns[k + 3]
-        a, b, c, d = dot_four(scratch, vector, others, four)
+        a, b, c, d = dot_four(scratch, _DIRECTION, others, four)
         along += pulls[k] * a + pulls[k + 1] * b + pulls[k + 2] * c + pulls[k + 3] * d
         a, b = pulled * pulls[k] - extra[k] * a, pulled * pulls[k + 1] - extra[k + 1] * b
         c, d = pulled * pulls[k + 2] - extra[k + 2] * c, pulled * pulls[k + 3] - extra[k + 3] * d
         add_four(scratch, out, others, four, (a, b, c, d))
     for k in range(rest, stop):
-        a = dot(scratch, vector, others, columns[k])
+        a = dot(scratch, _DIRECTION, others, columns[k])
         along += pulls[k] * a
         mix(scratch, out, 1, others, columns[k], pulled * pulls[k] - extra[k] * a)
     return along
 
 
+@inline
+def _precondition(scratch: Array) -> Any:
+    """Divide the residual by the diagonal. Returns the residual's squared size in that measure."""
+    width = scratch.shape[1]
+    for f in range(0, width, LANES):
+        scaled = load(scratch, _RESIDUAL * width + f) / load(scratch, _DIAGONAL * width + f)
+        store(scratch, _SCALED * width + f, scaled)
+    return dot(scratch, _RESIDUAL, scratch, _SCALED)
+
+
 @kernel
-def _solve(first: int, stop: int, cells: Any, state: Any, steps: int) -> float:
-    rows, scratch = state[0], state[4]
-    direction, residual, product = 0, 1, 2
+def _solve(first: int, stop: int, cells: Any, state: Any, steps: int, tolerance: float) -> float:
+    rows, others, spectrum, ridges, scratch = state
+    width = rows.shape[1]
     loss = 0.0
     for row in range(first, stop):
-        mix(scratch, direction, 0, rows, row, 1)
-        loss -= _residual(row, cells, state, direction, residual, np.float32(1))
-        loss -= dot(rows, row, scratch, residual)
-        mix(scratch, direction, 0, scratch, residual, 1)
-        size = dot(scratch, residual, scratch, residual)
-        good_enough = 1e-30 + 1e-7 * state[3][row] ** 2 * dot(rows, row, rows, row)
+        for f in range(0, width, LANES):
+            store(scratch, _DIAGONAL * width + f, load(spectrum, f) + splat(ridges[row]))
+        mix(scratch, _DIRECTION, 0, rows, row, 1)
+        fit = _residual(row, cells, others, scratch, _RESIDUAL, np.float32(1))
+        loss -= fit + dot(rows, row, scratch, _RESIDUAL)
+        size = _precondition(scratch)
+        mix(scratch, _DIRECTION, 0, scratch, _SCALED, 1)
         for _ in range(steps):
-            if size <= good_enough:
+            if size <= tolerance * abs(fit) + 1e-30:
                 break
-            _residual(row, cells, state, direction, product, np.float32(0))
-            stride = -size / dot(scratch, direction, scratch, product)
-            mix(rows, row, 1, scratch, direction, stride)
-            mix(scratch, residual, 1, scratch, product, stride)
+            _residual(row, cells, others, scratch, _PRODUCT, np.float32(0))
+            stride = -size / dot(scratch, _DIRECTION, scratch, _PRODUCT)
+            mix(rows, row, 1, scratch, _DIRECTION, stride)
+            mix(scratch, _RESIDUAL, 1, scratch, _PRODUCT, stride)
             loss -= stride * size
-            before, size = size, dot(scratch, residual, scratch, residual)
-            mix(scratch, direction, size / before, scratch, residual, 1)
+            before, size = size, _precondition(scratch)
+            mix(scratch, _DIRECTION, size / before, scratch, _SCALED, 1)
     return loss

@@ -37,6 +37,7 @@ class BayesianSVDpp(Model):
         r"r_{ui} \sim \mathcal N(\mu + b_u + b_i + p_u \cdot q_i,\; \sigma_u^2 \sigma_i^2), \qquad "
         r"p_u \sim \mathcal N\Big(|N(u)|^{-1/2} \sum_{j \in N(u)} y_j,\; \Lambda^{-1}\Big)"
     )
+    starting_points = ({"epochs": 100}, {"epochs": 50})
 
     factors: int = shared("factors", 14, (6, 30))
     epochs: int = shared("epochs", 200)
@@ -50,7 +51,11 @@ class BayesianSVDpp(Model):
 
     def work(self, train: Ratings) -> float:
         width = self.factors + 2
-        return 1e-9 * self.epochs * (len(train) * (25 + 0.06 * width**2) + sum(train.shape) * 6 * width**2)
+        return (
+            1e-9
+            * self.epochs
+            * (len(train) * (25 + 0.05 * width**2) + sum(train.shape) * (300 + 3 * width**2))
+        )
 
 
 class _Trainer(Trainer):
@@ -58,7 +63,7 @@ class _Trainer(Trainer):
 
     def __init__(self, model: BayesianSVDpp, train: Ratings) -> None:
         self.train, self.factors = train, model.factors
-        cells = standardised(train)
+        cells = standardised(train, train.spread)
         by_item = cells.T.tocsr()
         randoms = np.random.default_rng(model.seed).spawn(2)
         self.users = Side(cells, by_item, model.factors, randoms[0])

@@ -10,7 +10,7 @@ from recsys.compute.jit import kernel
 from recsys.compute.rows import descend, dot, fetch
 from recsys.data.ratings import Ratings
 from recsys.models.model import Model, shared
-from recsys.models.sgd import Grid, RatingTrainer, group_count, random_rows, standardised
+from recsys.models.sgd import Grid, RatingTrainer, group_count, one_star, random_rows, standardised
 from recsys.settings import setting
 from recsys.training import Trainer
 
@@ -44,7 +44,7 @@ class BiasedMF(Model):
     learning_rate: float = shared("learning_rate", 0.01, (0.004, 0.02))
     regularization: float = shared("regularization", 0.08, (0.02, 0.25))
     bias_regularization: float = shared("bias_regularization", 0.05, (0.005, 0.3))
-    initial_spread: float = shared("initial_spread", 0.03)
+    initial_spread: float = shared("initial_spread", 0.05)
     tolerance: float = setting(0.0, "Stop once an epoch moves the training RMSE by less than this.", 0, 1)
     slow_down: bool = setting(False, "Cut the learning rate by a third whenever an epoch gains little.")
     by_hand: bool = setting(False, "Visit the cells row by row from an all but zero start, as on paper.")
@@ -65,9 +65,8 @@ class _Trainer(RatingTrainer):
         users, items = (random_rows(n, model.factors, spread, random) for n in train.shape)
         if model.by_hand:
             users[0, 0], items[0, 0] = 0.1, 0.05
-            grid = Grid(standardised(train), 1, None)
-        else:
-            grid = Grid(standardised(train), group_count(len(train)), random)
+        cells = standardised(train, one_star(train))
+        grid = Grid(cells, 1, None) if model.by_hand else Grid(cells, group_count(len(train)), random)
         super().__init__(train, grid, users, items)
         self.model, self.learning_rate, self.least_gain = model, model.learning_rate, 0.01
 
@@ -78,7 +77,7 @@ class _Trainer(RatingTrainer):
         state = self.user_rows, self.item_rows, self.user_biases, self.item_biases
         rmse = self.finish_epoch(float(grid.sweep(lambda *block: _descend(*block, cells, state, rates))))
         self.converged = abs(before - rmse) < model.tolerance
-        if model.slow_down and (before - rmse) / self.train.spread < self.least_gain:
+        if model.slow_down and (before - rmse) / self.unit < self.least_gain:
             self.learning_rate *= 0.66
             self.least_gain *= 0.5
         return rmse

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
@@ -45,6 +46,13 @@ class Blend(Model):
     def fingerprint(self) -> str:
         return repr([super().fingerprint(), *(member.fingerprint() for member in self.members)])
 
+    def label(self) -> str:
+        return " + ".join(dict.fromkeys(member.title for member in self.members)) + " blend"
+
+    def describe(self) -> str:
+        shares = zip(self.weights, self.members, strict=True)
+        return " + ".join(f"{weight / sum(self.weights):.0%} {member.title}" for weight, member in shares)
+
     def code(self) -> str:
         members = "".join(f"        {member.code()},\n" for member in self.members)
         return f"recsys.Blend(\n    members=[\n{members}    ],\n    weights={list(self.weights)},\n)"
@@ -85,7 +93,8 @@ class BlendScorer(Scorer):
         if not self.rates:
             return None
         each = [(weight, member.rating_biases()) for weight, member in self._weighted()]
-        return Biases(*(sum(w * getattr(biases, f.name) for w, biases in each) for f in fields(Biases)))
+        means: list[Any] = [sum(w * getattr(biases, f.name) for w, biases in each) for f in fields(Biases)]
+        return Biases(*means)
 
     def ranks_by_rating(self) -> bool:
         return self.rates

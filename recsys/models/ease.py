@@ -31,6 +31,15 @@ class EASE(Model):
     equation = (
         r"s_{ui} = \sum_{j \in N(u)} w_{uj} B_{ji}, \qquad \min \|X - XB\|^2 + \lambda \|B\|^2,\; B_{ii} = 0"
     )
+    starting_points = tuple(
+        {
+            "regularization": ridge,
+            "frequency_scaling": 0.3,
+            "activity_damping": 0.6,
+            "popularity_damping": 0.2,
+        }
+        for ridge in (300, 80)
+    )
 
     regularization: float = shared("regularization", 300.0, (10, 3000), low=1)
     frequency_scaling: float = shared("frequency_scaling", 0.0, (0, 0.8))
@@ -39,7 +48,7 @@ class EASE(Model):
     weighted: bool = shared("weighted", True, (True, False))
 
     def memory(self, train: Ratings) -> float:
-        return super().memory(train) + 4.4 * min(train.shape) ** 2
+        return super().memory(train) + 4.2 * min(train.shape) * (min(train.shape) + 1000)
 
     def work(self, train: Ratings) -> float:
         side = min(train.shape)

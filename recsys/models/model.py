@@ -26,6 +26,7 @@ class Model(Settings, ABC):
     task: ClassVar[Literal["ranking", "rating"]] = "ranking"
     loss_name: ClassVar[str] = "Training loss"
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
+    starting_points: ClassVar[tuple[dict[str, Any], ...]] = ()  # what tuning tries first
     version: ClassVar[int] = 1
 
     @abstractmethod
@@ -47,6 +48,17 @@ class Model(Settings, ABC):
     @property
     def passes(self) -> int:
         return getattr(self, "epochs", 1)
+
+    @property
+    def stops_early(self) -> bool:
+        return getattr(self, "patience", 0) > 0
+
+    def label(self) -> str:
+        """The title, with the preset or the first settings that were changed."""
+        changed = [f"{name.replace('_', ' ')} {value}" for name, value in self.changes().items()]
+        named = [name for name, values in self.presets.items() if type(self)(**values) == self]
+        detail = named[0] if named else ", ".join(changed[:1] + ["…"] * (len(changed) > 1))
+        return f"{self.title} ({detail})" if detail else self.title
 
     def fingerprint(self) -> str:
         """Text that changes whenever the result of fitting would."""

@@ -41,7 +41,7 @@ class NeighbourModel(Model):
 
     def cost(self, rows: int, column_counts: Array) -> float:
         pairs = min(np.square(column_counts, dtype=float).sum(), rows * rows * len(column_counts) / 20)
-        return 1e-9 * (pairs + rows * (0.6 * rows + 2 * self.neighbours**2))
+        return 1e-9 * (pairs + rows * (0.6 * rows + self.neighbours**2))
 
 
 @kernel

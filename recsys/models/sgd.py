@@ -69,30 +69,36 @@ def loss_if_sane(loss: float, *rows: Array) -> float:
     return float(loss) if sane else np.nan
 
 
-def standardised(train: Ratings) -> csr_array:
-    """The ratings in standard deviations from their mean, so that settings suit any scale."""
-    return with_values(train.matrix, (train.matrix.data - train.mean) / train.spread)
+def standardised(train: Ratings, unit: float) -> csr_array:
+    """The ratings in units from their mean."""
+    return with_values(train.matrix, (train.matrix.data - train.mean) / unit)
+
+
+def one_star(train: Ratings) -> float:
+    """A quarter of the scale, so that settings that suit 1 to 5 suit any scale. Outliers can't stretch it."""
+    low, high = train.scale
+    return float(np.clip((high - low) / 4, train.spread / 1.5, train.spread * 2))
 
 
 class RatingTrainer(Trainer):
-    """Biases and factors in the grid's numbering and in standard units."""
+    """Biases and factors in the grid's numbering and in units of `one_star`."""
 
     def __init__(self, train: Ratings, grid: Grid, user_rows: Array, item_rows: Array) -> None:
         self.train, self.grid, self.user_rows, self.item_rows = train, grid, user_rows, item_rows
         self.user_biases, self.item_biases = (np.zeros(n, dtype=np.float32) for n in train.shape)
-        self.rmse, self.count = train.spread, len(train.rated_values)
+        self.rmse, self.count, self.unit = train.spread, len(train.rated_values), one_star(train)
 
     def finish_epoch(self, squared_error: float) -> float:
         """The RMSE of the errors met during the pass, in the file's units."""
         rmse = loss_if_sane((squared_error / self.count) ** 0.5, self.item_rows)
-        self.rmse = rmse * self.train.spread
+        self.rmse = rmse * self.unit
         return self.rmse
 
     def tastes(self) -> Array:
         return self.user_rows
 
     def scorer(self) -> FactorScorer:
-        users, items, unit = self.grid.user_places, self.grid.item_places, np.float32(self.train.spread)
+        users, items, unit = self.grid.user_places, self.grid.item_places, np.float32(self.unit)
         noise = max(self.rmse, 0.3 * self.train.spread)
         biases = Biases(
             self.train.mean, unit * self.user_biases[users], unit * self.item_biases[items], noise

@@ -13,7 +13,7 @@ from recsys.compute.rows import add_rows, clear, descend, dot, fetch, mix
 from recsys.compute.simd import zero_rows
 from recsys.data.ratings import Ratings
 from recsys.models.model import Model, shared
-from recsys.models.sgd import Grid, RatingTrainer, random_rows, standardised
+from recsys.models.sgd import Grid, RatingTrainer, one_star, random_rows, standardised
 from recsys.training import Trainer
 
 
@@ -36,7 +36,7 @@ class SVDpp(Model):
     epochs: int = shared("epochs", 30)
     learning_rate: float = shared("learning_rate", 0.007, (0.004, 0.02))
     regularization: float = shared("regularization", 0.03, (0.01, 0.2))
-    initial_spread: float = shared("initial_spread", 0.02)
+    initial_spread: float = shared("initial_spread", 0.03)
     patience: int = shared("patience", 10)
     seed: int = shared("seed", 0)
 
@@ -54,7 +54,7 @@ class _Trainer(RatingTrainer):
         users, items, self.implicit_rows = (
             random_rows(n, model.factors, model.initial_spread, random) for n in counts
         )
-        super().__init__(train, Grid(standardised(train), 1, random), users, items)
+        super().__init__(train, Grid(standardised(train, one_star(train)), 1, random), users, items)
         self.rates = np.array([model.learning_rate, model.regularization], dtype=np.float32)
         sizes = np.diff(self.grid.starts)
         self.shares = np.repeat(sizes.astype(np.float32) ** -0.5, sizes)

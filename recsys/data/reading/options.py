@@ -1,8 +1,11 @@
 """What a caller can tell the reader: limits, and corrections to its guesses."""
 
-from dataclasses import dataclass, field
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from recsys.data.ratings import Kind
 from recsys.errors import InputError, LimitError
@@ -88,6 +91,19 @@ class Options:
         for option in ("min_user_ratings", "min_item_ratings"):
             if not isinstance(given := getattr(self, option), Integral) or int(given) < 0:
                 raise InputError(f"{option} can't be {given!r}. Give a whole number, such as 5.")
+
+
+def options_from_text(pairs: Iterable[str]) -> dict[str, Any]:
+    """Keywords of `Options` from `name=value`: true, false and numbers are what they say; the rest is text."""
+    known = [each.name for each in fields(Options) if each.name != "limits"]
+    options: dict[str, Any] = {}
+    for pair in pairs:
+        name, _, text = pair.partition("=")
+        if name not in known or not text:
+            raise InputError(f"Can't use “{pair}”. Write name=value, with one of: {', '.join(known)}.")
+        is_plain = name != "sheet" and re.fullmatch(r"true|false|-?(0|[1-9]\d*)(\.\d+)?", text.lower())
+        options[name] = json.loads(text.lower()) if is_plain else text
+    return options
 
 
 def _refuse_past(amount: int, limit: int, problem: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from recsys.archive import storable
 from recsys.data.catalog import Catalog
 from recsys.data.ratings import Note, Ratings
 from recsys.data.reading.choosing import find_catalog, ratings_part
@@ -24,6 +25,7 @@ from recsys.errors import InputError
 _DEFAULT_LIMITS = Limits()
 
 
+@storable
 @dataclass(frozen=True, eq=False)
 class Reading:
     """Ratings, and how the file was understood.

@@ -179,7 +179,7 @@ def _load(content: bytes, options: Options) -> Table:
     with _parsing():
         if content.startswith(_PARQUET) and b"\0" in content:
             return frames.read_parquet(content, options.limits)
-        text, encoding = _utf8(content)
+        text, encoding = utf8(content)
         if not re.search(rb"\S", text):
             raise InputError("The file is empty. Export it again, with a row for each rating.")
         if re.match(rb"\s*<(!doctype|html|\?xml|table)", text, re.I):
@@ -194,12 +194,13 @@ def _load(content: bytes, options: Options) -> Table:
     return table
 
 
-def _utf8(content: bytes) -> tuple[bytes, str]:
+def utf8(content: bytes) -> tuple[bytes, str]:
     """The text as UTF-8 with line feeds, and the encoding that it had."""
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
-    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252", "gb18030"]).best()
-    text, encoding = (str(best), best.encoding) if best is not None else ("", None)
+    known = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
+    encoding = detect(content, include_encodings=known, max_bytes=max(len(content), 1))["encoding"]
+    text = content.decode(encoding) if encoding else ""
     if encoding is None or text.count("\0", 0, 4096) > min(len(text), 4096) / 50 + 1:
         raise InputError(f"The file is not text in a known encoding, nor a known format. {_FORMATS}")
     if "\r" in text:

@@ -1,0 +1,81 @@
+"""What the data looks like, in tables small enough to chart at any size."""
+
+import numpy as np
+import pandas as pd
+
+from recsys.data.ratings import Ratings
+
+_MOST_BARS = 24
+_CURVE_POINTS = 300
+_PERIODS = (
+    ("hour", "h", 5),
+    ("day", "D", 120),
+    ("week", "W", 900),
+    ("month", "M", 9000),
+    ("year", "Y", np.inf),
+)
+
+
+def value_counts(ratings: Ratings) -> pd.Series:
+    """Rows for each value or, where there are many values, for each range of them."""
+    values = ratings.rated_values
+    distinct = pd.Series(values).value_counts().sort_index()
+    if len(distinct) <= _MOST_BARS:
+        return distinct.set_axis([f"{value:g}" for value in distinct.index])
+    low, high = values.min(), values.max()
+    edges = np.linspace(*ratings.scale, 21)
+    if ratings.kind == "interactions" and low > 0:  # counts have a long tail
+        edges = 2.0 ** np.arange(np.floor(np.log2(low)), np.log2(high) + 1.001)
+    counts, _ = np.histogram(distinct.index, edges, weights=distinct.to_numpy())
+    return pd.Series(counts, [f"{edge:,.0f}+" if abs(edge) >= 100 else f"{edge:.3g}+" for edge in edges[:-1]])
+
+
+def long_tail(ratings: Ratings) -> pd.Series:
+    """How many users an item has, by its rank in popularity."""
+    counts = np.sort(ratings.item_counts)[::-1]
+    spread = (space(1, len(counts), _CURVE_POINTS // 2) for space in (np.geomspace, np.linspace))
+    ranks = np.unique(np.concatenate(list(spread)).round().astype(int))
+    return pd.Series(counts[ranks - 1], ranks)
+
+
+def head_share(ratings: Ratings, share: float = 0.1) -> float:
+    """The share of all rows that the most popular `share` of the items have."""
+    counts = np.sort(ratings.item_counts)[::-1]
+    return float(counts[: max(1, round(share * len(counts)))].sum() / len(ratings))
+
+
+def activity(ratings: Ratings) -> pd.Series | None:
+    """Rows in each period, which is the series' name. None where the data has no times."""
+    if ratings.times is None or not len(times := ratings.times[~np.isnat(ratings.times)]):
+        return None
+    days = np.ptp(times) / np.timedelta64(1, "D")
+    name, unit = next((name, unit) for name, unit, most in _PERIODS if days <= most)
+    periods = times.astype(f"datetime64[{unit}]")
+    counts = np.bincount((periods - periods.min()).astype(np.int64))
+    return pd.Series(counts, (periods.min() + np.arange(len(counts))).astype("datetime64[s]"), name=name)
+
+
+def history_of(ratings: Ratings, user_code: int) -> pd.DataFrame:
+    """One user's rows, the highest values first and then the latest: item, value (and time)."""
+    rows = ratings.take(np.flatnonzero(ratings.user_codes == user_code)).to_frame().drop(columns="user")
+    return rows.sort_values(
+        [name for name in ("value", "time") if name in rows], ascending=False, ignore_index=True
+    )
+
+
+def find_items(ratings: Ratings, text: str = "", most: int = 50) -> pd.Index:
+    """Ids of the items whose name has every word of `text`: an exact id first, then the most popular."""
+    return _find(ratings.items, ratings.item_names, ratings.item_counts, text, most)
+
+
+def find_users(ratings: Ratings, text: str = "", most: int = 50) -> pd.Index:
+    return _find(ratings.users, ratings.users, ratings.user_counts, text, most)
+
+
+def _find(ids: pd.Index, names: pd.Index, counts: np.ndarray, text: str, most: int) -> pd.Index:
+    matches = np.ones(len(ids), dtype=bool)
+    for word in text.split()[:8]:
+        matches &= np.asarray(names.str.contains(word, case=False, regex=False))
+    exact = np.asarray(ids == text.strip())
+    found = np.flatnonzero(matches | exact)
+    return ids[found[np.lexsort((-counts[found], ~exact[found]))[:most]]]
