@@ -1,7 +1,7 @@
 """Independent tasks over one piece of data: on this machine's threads, an executor or a Dask cluster."""
 
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
@@ -12,6 +12,8 @@ from recsys.errors import InputError
 
 Task: TypeAlias = Callable[[Any, Any], Any]
 Mapper: TypeAlias = Callable[[Task, Iterable[Any]], Iterator[Any]]
+# Gets the share of the work that is done.
+OnShare: TypeAlias = Callable[[float], object]
 
 _POLL_SECONDS = 0.2
 
@@ -31,6 +33,18 @@ def workers(executor: Any, data: object) -> Iterator[Mapper]:
             yield _in_order(lambda task, item: executor.submit(task, data, item))
         else:
             yield _in_order(_on_cluster(executor, data, stack))
+
+
+def run_all(
+    executor: Any, data: object, task: Task, items: Sequence[Any], on_progress: OnShare | None
+) -> list[Any]:
+    results = []
+    with workers(executor, data) as mapper:
+        for result in mapper(task, items):
+            results.append(result)
+            if on_progress:
+                on_progress(len(results) / len(items))
+    return results
 
 
 def _in_order(submit: Callable[[Task, Any], Any]) -> Mapper:

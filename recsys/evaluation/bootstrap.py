@@ -1,0 +1,99 @@
+"""A paired bootstrap over users, and what it says about which model is best."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from recsys.arrays import Array
+from recsys.evaluation.definitions import METRICS
+
+_RESAMPLES = 2000
+# Past this many users, random groups of them are resampled instead, which gives the same intervals sooner.
+_MOST_GROUPS = 1000
+# With fewer users the bootstrap's intervals are too narrow to rest a verdict on.
+FEWEST_USERS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """One metric for several models. `sums` is users × models; a user's sums have `counts` terms."""
+
+    metric: str
+    sums: pd.DataFrame
+    counts: Array
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Best first: value, low and high; and `behind` the best, with its own interval."""
+        values = self._metric(self.sums.sum() / self.counts.sum()).sort_values(
+            ascending=self._sign < 0, kind="stable"
+        )
+        table = pd.DataFrame({"value": values, **_interval(self._draws)}).loc[values.index]
+        behind = -self._sign * self._draws.sub(self._draws[values.index[0]], axis=0)
+        return table.assign(behind=abs(values - values.iloc[0]), **_interval(behind, "behind_"))
+
+    @property
+    def best(self) -> str:
+        return str(self.table.index[0])
+
+    @property
+    def tied(self) -> list[str]:
+        """The other models that the data can't tell from the best."""
+        return [name for name in self.table.index[1:] if not self.beats(self.best, name)]
+
+    def beats(self, winner: str, loser: str) -> bool:
+        """Whether the 95% interval of the difference lies wholly on the winner's side."""
+        lead = self._sign * (self._draws[winner] - self._draws[loser])
+        return len(self.counts) >= FEWEST_USERS and bool(lead.quantile(0.025) > 0)
+
+    def verdict(self) -> str:
+        table, title = self.table, METRICS[self.metric].title
+        skill = "predicts ratings best" if self.metric == "rmse" else "makes the best lists"
+        score = f"{title} {table['value'].iloc[0]:.3f}"
+        if len(self.counts) < FEWEST_USERS:
+            return f"Too little data to tell which model {skill}. {self.best} has the best figure, {score}."
+        if len(table) == 1:
+            return f"{self.best} has {score}, and nothing to be compared with yet."
+        sentences = [f"{self.best} {skill}, with {score}."]
+        if tied := self.tied:
+            sentences.append(
+                f"{listed(tied)} {'are' if tied[1:] else 'is'} tied with it: the gap could be chance."
+            )
+        if len(beaten := table.drop([self.best, *tied])):
+            name, row = next(beaten.iterrows())
+            share = f", or {row['behind'] / row['value']:.1%}" if row["value"] else ""
+            sentences.append(
+                f"{self.best if tied else 'It'} beats {name} by {row['behind']:.3f}{share} "
+                f"(95% interval {row['behind_low']:.3f} to {row['behind_high']:.3f})."
+            )
+        return " ".join(sentences)
+
+    @property
+    def _sign(self) -> int:
+        return -1 if self.metric == "rmse" else 1
+
+    def _metric(self, means: pd.Series) -> pd.Series:
+        return means**0.5 if self.metric == "rmse" else means
+
+    @cached_property
+    def _draws(self) -> pd.DataFrame:
+        """Resamples × models. Every model sees the same resampled users."""
+        random = np.random.default_rng(0)
+        size = min(len(self.counts), _MOST_GROUPS)
+        groups = random.permutation(len(self.counts)) % size
+        totals = np.column_stack(
+            [np.bincount(groups, each) for each in (self.counts, *self.sums.to_numpy().T)]
+        )
+        picks = random.integers(size, size=(_RESAMPLES, size)) + size * np.arange(_RESAMPLES)[:, None]
+        resampled = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape) @ totals
+        return self._metric(pd.DataFrame(resampled[:, 1:] / resampled[:, :1], columns=self.sums.columns))
+
+
+def _interval(draws: pd.DataFrame, prefix: str = "") -> dict[str, pd.Series]:
+    return {f"{prefix}low": draws.quantile(0.025), f"{prefix}high": draws.quantile(0.975)}
+
+
+def listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

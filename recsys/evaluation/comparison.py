@@ -1,0 +1,180 @@
+"""Runs on one split, side by side, with a verdict and findings in plain words."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recsys.data.ratings import Ratings
+from recsys.data.splitting import Split
+from recsys.evaluation.bootstrap import FEWEST_USERS, Standings, listed
+from recsys.evaluation.definitions import METRICS
+from recsys.evaluation.metrics import ANY_RATING, Evaluation, Exam
+from recsys.models import Baseline, Popularity
+from recsys.models.model import Model
+from recsys.runs import Experiment, Outcome
+from recsys.workers import OnShare, run_all
+
+YARDSTICKS = (Popularity(), Baseline())
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`outcomes` are by name, and all come from `experiment`."""
+
+    experiment: Experiment
+    outcomes: Mapping[str, Outcome]
+    liked_above: float | None = None
+
+    @cached_property
+    def exam(self) -> Exam:
+        return self.experiment.exam_for(self.liked_above)
+
+    @cached_property
+    def evaluations(self) -> dict[str, Evaluation]:
+        exam = self.exam
+        return {name: Evaluation(exam, each.answers) for name, each in self.outcomes.items() if each.answers}
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each model, the best ranker first."""
+        rows = {
+            name: {**each, "seconds": self.outcomes[name].seconds} for name, each in self.evaluations.items()
+        }
+        table = pd.DataFrame.from_dict(rows, orient="index")
+        return table[[name for name in METRICS if name in table]].sort_values(
+            "ndcg", ascending=False, kind="stable"
+        )
+
+    @cached_property
+    def ranking(self) -> Standings | None:
+        sums = pd.DataFrame({name: each.per_user["ndcg"] for name, each in self.evaluations.items()}).dropna()
+        return Standings("ndcg", sums, np.ones(len(sums))) if len(sums) else None
+
+    @cached_property
+    def rating(self) -> Standings | None:
+        raters = {name: each.per_user for name, each in self.evaluations.items() if "rmse" in each}
+        if not raters or not (counts := next(iter(raters.values()))["rated"]).any():
+            return None
+        sums = pd.DataFrame({name: frame["squared_error"] for name, frame in raters.items()})
+        return Standings("rmse", sums[counts > 0], counts[counts > 0].to_numpy())
+
+    @property
+    def verdict(self) -> list[str]:
+        nothing = "No user has both a history and a held-out item to hit, so lists can't be judged."
+        return [
+            self.ranking.verdict() if self.ranking else nothing,
+            *([self.rating.verdict()] if self.rating else []),
+        ]
+
+    @property
+    def method(self) -> str:
+        """What was held out, what counts as a hit, and who was judged."""
+        exam, counts = self.exam, next(iter(self.evaluations.values()))
+        liked = "" if exam.threshold == ANY_RATING else f" rated above {exam.threshold:.3g}"
+        sampled = " (from a random sample of users)" if len(exam.users) == exam.most_users else ""
+        return (
+            f"Held out: {self.experiment.split.in_words(self.experiment.ratings)} ({len(exam.test):,} rows). "
+            f"A hit is a held-out item{liked}. Lists are judged for {counts['users']:,} users{sampled}. "
+            f"Cold, with nothing in the training part: {counts['cold_users']:,} users, whose lists are not "
+            f"judged, and {counts['cold_items']:,} items, which count as misses."
+        )
+
+    @property
+    def findings(self) -> list[str]:
+        found: dict[str, list[str]] = {}
+        for name in self.evaluations:
+            for finding in self._faults(name):
+                found.setdefault(finding, []).append(name)
+        findings = [f"{listed(names)}: {finding}" for finding, names in found.items()]
+        if self.ranking:
+            best, users = self.ranking.table.iloc[0], len(self.ranking.counts)
+            if users < FEWEST_USERS or best["high"] - best["low"] >= 0.6 * best["value"]:
+                findings.insert(
+                    0, f"Too little data to tell: with {users:,} users judged, the intervals are wide."
+                )
+        return findings
+
+    def by_history(self) -> pd.DataFrame:
+        """NDCG for up to five groups of users, by their training rows: history, users, model, ndcg."""
+        if not self.ranking:
+            return pd.DataFrame(columns=["history", "users", "model", "ndcg"])
+        scores = self.ranking.sums
+        history = next(iter(self.evaluations.values())).per_user["history"][scores.index]
+        groups = np.searchsorted(np.unique(history.quantile([0.2, 0.4, 0.6, 0.8])), history)
+        spans = history.groupby(groups).agg(["min", "max", "size"])
+        names = [f"{low}" if low == high else f"{low}–{high}" for low, high, _ in spans.to_numpy()]
+        means = (
+            scores.groupby(groups)
+            .mean()
+            .set_index([pd.Index(names, name="history"), spans["size"].rename("users")])
+        )
+        return means.melt(var_name="model", value_name="ndcg", ignore_index=False).reset_index()
+
+    def _faults(self, name: str) -> Iterator[str]:
+        outcome, ranking, rating = self.outcomes[name], self.ranking, self.rating
+        popular, plain = (self._named(model) for model in YARDSTICKS)
+        if name in (popular, plain):
+            return
+        if ranking and popular and ranking.beats(popular, name):
+            yield "loses to popularity. Offering everyone the same bestsellers does better."
+        if rating and plain and name in rating.sums:
+            if rating.beats(plain, name):
+                yield "predicts worse than the baseline, which knows nothing of taste."
+            trails = ranking and ranking.beats(ranking.best, name)
+            far = self.table["ndcg"][name] < 0.85 * self.table["ndcg"].max()
+            if outcome.model.rates and trails and far and rating.beats(name, plain):
+                yield "predicts well but ranks badly. Take ratings from here, and lists from a ranking model."
+        if _overfits(outcome):
+            cured = outcome.stopped.passes == outcome.best_epoch
+            remedy = "Training was stopped there." if cured else "Stop there, or raise regularization."
+            yield f"overfits after epoch {outcome.best_epoch}, getting worse on unseen data. {remedy}"
+        if (differ := self.table["personalization"])[name] < max(
+            0.2, min(0.6, differ.get(popular, 0) + 0.05)
+        ):
+            yield "everyone gets much the same list."
+
+    def _named(self, model: Model) -> str | None:
+        return next((name for name, each in self.outcomes.items() if each.model == model), None)
+
+
+def _overfits(outcome: Outcome) -> bool:
+    if outcome.best_epoch is None:
+        return False
+    best, last = outcome.history.iloc[outcome.best_epoch - 1], outcome.history.iloc[-1]
+    slip = (
+        abs(last["validation"] - best["validation"])
+        > (0.01 if outcome.model.rates else 0.05) * best["validation"]
+    )
+    return bool(slip and last["training"] < best["training"])
+
+
+def names_for(models: Iterable[Model]) -> list[str]:
+    """A short, distinct name for each model: its title, and its preset or changed settings if it has any."""
+    names: list[str] = []
+    for model in models:
+        name = model.label()
+        names.append(
+            next(each for k in range(1, len(names) + 2) if (each := name + f" #{k}" * (k > 1)) not in names)
+        )
+    return names
+
+
+def compare(
+    models: Iterable[Model],
+    ratings: Ratings,
+    split: Split | None = None,
+    *,
+    liked_above: float | None = None,
+    executor: Any = None,
+    on_progress: OnShare | None = None,
+) -> Comparison:
+    """Assess the models on one split, beside Popularity and, for ratings, Baseline."""
+    experiment = Experiment(ratings, split or Split())
+    field = list(dict.fromkeys([*(each for each in YARDSTICKS if each.suits(ratings)), *models]))
+    experiment.exam_for(liked_above)
+    outcomes = run_all(executor, experiment, Experiment.assess, field, on_progress)
+    return Comparison(experiment, dict(zip(names_for(field), outcomes, strict=True)), liked_above)

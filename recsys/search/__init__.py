@@ -1,0 +1,1 @@
+"""Finding the best model and settings, on validation data only."""
