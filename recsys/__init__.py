@@ -1,1 +1,20 @@
-"""Recsys Lab."""
+"""From a ratings file to recommendations that people can trust. docs/api.md is the manual."""
+
+# ruff: noqa: F401, F403
+from recsys.data.catalog import Catalog
+from recsys.data.ratings import Ratings
+from recsys.data.reading import Limits, read_catalog, read_ratings
+from recsys.data.samples import sample, worked_example
+from recsys.data.splitting import Split, split
+from recsys.errors import Cancelled, InputError, LimitError, RecsysError, TrainingError, UnknownIdError
+from recsys.evaluation.comparison import compare
+from recsys.evaluation.folds import cross_validate
+from recsys.evaluation.metrics import evaluate
+from recsys.export import export_factors, export_lists
+from recsys.models import *
+from recsys.models import MODELS
+from recsys.models.blend import Blend
+from recsys.models.model import Model
+from recsys.recommender import Recommender, load
+from recsys.runs import Experiment
+from recsys.search.auto import auto, tune

@@ -1,0 +1,241 @@
+"""The `recsys` command: a thin layer over the Python API."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from tqdm import tqdm
+
+import recsys
+from recsys import archive, launcher
+from recsys.data.reading import Limits
+from recsys.data.reading.id_lists import read_id_list
+from recsys.data.reading.options import options_from_text
+from recsys.data.splitting import Method
+from recsys.evaluation.definitions import formatted
+from recsys.evaluation.folds import fold_summary
+from recsys.models.specs import from_spec
+from recsys.recommender import Recommender
+from recsys.rules import Rules
+from recsys.search.auto import Effort, Search, search
+from recsys.store.shelf import Shelf
+
+cli = typer.Typer(
+    help="From a ratings file to recommendations.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+
+def option(help: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=help, **more)
+
+
+_MODEL_HELP = f"auto, or one of {', '.join(recsys.MODELS)}; settings follow commas, as in als,factors=32."
+ReadOptions = Annotated[
+    list[str] | None,
+    option(
+        "Correct a guess about the file, as in user=CustomerID or kind=interactions. Repeatable.", "--read"
+    ),
+]
+Names = Annotated[Path | None, option("A file of item names and categories.")]
+EffortOption = Annotated[Effort, option("How long Auto searches.")]
+Seed = Annotated[int, option("Fixes Auto's and the split's random choices.")]
+Cluster = Annotated[str | None, option("A Dask scheduler to run trials and folds on.", metavar="ADDRESS")]
+
+
+@cli.command()
+def app(
+    file: Annotated[Path | None, typer.Argument(help="A ratings file to open.")] = None,
+    names: Names = None,
+    read: ReadOptions = None,
+    port: Annotated[int | None, option("The port on 127.0.0.1. Default: 8501 or the next free one.")] = None,
+    browser: Annotated[bool, option("Open a browser.")] = True,
+) -> None:
+    """Open the dashboard on this machine. Data sets and runs are kept in your data folder."""
+    if file:
+        shelf = Shelf.local()
+        with file.open("rb") as content:
+            dataset = shelf.add(file.name, content, options_from_text(read or ()), Limits(), shelf.all())
+        if names:
+            with names.open("rb") as content:
+                dataset.add_names(names.name, content, Limits())
+    launcher.launch(port, browser)
+
+
+@cli.command()
+def compare(
+    file: Annotated[Path, typer.Argument(help="A ratings file.")],
+    model: Annotated[
+        list[str] | None, option(f"Repeatable. {_MODEL_HELP} Default: every model that suits.")
+    ] = None,
+    split: Annotated[
+        Method, option("What is held out. auto: each user's latest if there are times.")
+    ] = "auto",
+    test_size: Annotated[float, option("The share of the rows that is held out.")] = 0.2,
+    date: Annotated[str, option("Hold out everything from this date on, as in 2024-06-30.")] = "",
+    liked_above: Annotated[float | None, option("A hit is rated above this. Default: the mean.")] = None,
+    folds: Annotated[int, option("Also cross-validate with this many folds.")] = 0,
+    read: ReadOptions = None,
+    effort: EffortOption = "normal",
+    seed: Seed = 0,
+    cluster: Cluster = None,
+) -> None:
+    """Train models on one split, and say which is best."""
+    rule = recsys.Split(method=split, test_size=test_size, seed=seed, date=date)
+    models = [from_spec(spec) for spec in model or () if spec.lower() != "auto"]
+    experiment = recsys.Experiment(_ratings(file, read), rule)
+    experiment.exam_for(liked_above)
+    if not model:
+        models = list(_suitable(experiment.train))
+    elif len(models) < len(model):
+        found = _search(experiment.train, effort, seed, cluster, rule)
+        models += filter(None, (found.ranker, found.rater))
+    shared: dict[str, Any] = {"liked_above": liked_above, "executor": cluster}
+    with _bar("Training") as show:
+        comparison = recsys.compare(models, experiment.ratings, rule, on_progress=show, **shared)
+    print(
+        formatted(comparison.table).to_string(), "", *comparison.verdict, *comparison.findings, "", sep="\n"
+    )
+    print(comparison.method)
+    if folds:
+        field = [each.model for each in comparison.outcomes.values()]
+        with _bar("Cross-validating") as show:
+            table = recsys.cross_validate(field, experiment.ratings, folds, seed, on_progress=show, **shared)
+        print(f"\n{folds} folds:\n{fold_summary(table).to_string(float_format='{:.4f}'.format, na_rep='')}")
+
+
+@cli.command()
+def recommend(
+    file: Annotated[Path, typer.Argument(help="A ratings file, or a saved model.")],
+    output: Annotated[
+        Path | None, option("A .csv or .parquet file. Default: CSV on standard output.", "--output", "-o")
+    ] = None,
+    model: Annotated[str | None, option(f"{_MODEL_HELP} Default: auto.")] = None,
+    n: Annotated[int, option("How many items for each user.", "--n", "-n", min=1)] = 10,
+    reasons: Annotated[int, option("How many of the user's own items to give as reasons.", min=0)] = 3,
+    category: Annotated[list[str] | None, option("List only items in this category. Repeatable.")] = None,
+    allow: Annotated[Path | None, option("List only these items: a file with an id on each line.")] = None,
+    block: Annotated[Path | None, option("Never list these items: a file with an id on each line.")] = None,
+    repeats: Annotated[bool, option("Also list items that the user already has.", "--repeats")] = False,
+    niche: Annotated[float, option("From -1 (familiar items) to 1 (niche items).")] = 0.0,
+    save: Annotated[Path | None, option("Also save the trained model to this file.")] = None,
+    names: Names = None,
+    read: ReadOptions = None,
+    effort: EffortOption = "normal",
+    seed: Seed = 0,
+    cluster: Cluster = None,
+) -> None:
+    """Write every user's top N, with names, scores and reasons."""
+    _check_targets(
+        [path for path in (output, save) if path], [path for path in (file, names, allow, block) if path]
+    )
+    saved = recsys.load(file) if archive.looks_like_one(file) else None
+    if saved and model:
+        raise recsys.InputError(f"{file.name} is a saved model. Leave out --model, or give a ratings file.")
+    chosen = from_spec(model) if model and model.lower() != "auto" else None
+    ratings = _with_names(saved.ratings if saved else _ratings(file, read), names)
+    lists = {"allow": allow, "block": block}
+    rules: dict[str, Any] = {"categories": category, "repeats": repeats, "niche": niche}
+    rules |= {rule: read_id_list(path.read_bytes(), ratings.items) for rule, path in lists.items() if path}
+    Rules(**rules).qualifying(ratings)
+    rater = None
+    if saved:
+        fitted = replace(saved, ratings=ratings)
+    elif chosen:
+        fitted = _fit(chosen, ratings)
+    else:
+        found = _search(ratings, effort, seed, cluster)
+        assert found.ranker
+        fitted, rater = _fit(found.ranker, ratings), found.rater and _fit(found.rater, ratings)
+    if save:
+        fitted.save(save)
+    with _bar("Listing") as show:
+        options = {"reasons": reasons, "rater": rater, "on_progress": show, **rules}
+        short = recsys.export_lists(fitted, output or sys.stdout.buffer, n, **options)
+    if short:
+        _say(Rules(**rules).shortfall(fitted.ratings, n, short))
+    _say(f"Listed for {len(fitted.ratings.users):,} users with {fitted.model.code()}")
+
+
+def main() -> None:
+    try:
+        sys.exit(cli(standalone_mode=False))
+    except recsys.RecsysError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    except MemoryError:
+        message = "Out of memory. Use a part of the data, or a model with fewer factors."
+    except typer.TyperException as error:
+        message = error.format_message()
+    except typer.Abort:
+        message = "Stopped."
+    sys.exit(f"Error: {' '.join(message.split())}" if len(sys.argv) > 1 else message)
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+@contextmanager
+def _bar(title: str) -> Iterator[Any]:
+    """A function that shows the share done. Nothing is drawn where the output is not a terminal."""
+    with tqdm(desc=title, total=1, bar_format="{l_bar}{bar}| {elapsed}", leave=False, disable=None) as bar:
+        yield lambda done: bar.update(done - bar.n)
+
+
+def _ratings(file: Path, read: list[str] | None) -> recsys.Ratings:
+    ratings = recsys.read_ratings(file, **options_from_text(read or ()))
+    _say("\n".join([f"Read {repr(ratings)[1:-1]}", *(f"  {note}" for note in ratings.notes)]))
+    return ratings
+
+
+def _with_names(ratings: recsys.Ratings, names: Path | None) -> recsys.Ratings:
+    if not names:
+        return ratings
+    catalog = recsys.read_catalog(names, ratings)
+    _say(f"  Found names for {len(catalog):,} of {len(ratings.items):,} items")
+    return ratings.with_catalog(catalog)
+
+
+def _check_targets(targets: list[Path], sources: list[Path]) -> None:
+    """Before the work, so that none is wasted and no input is overwritten."""
+    for place, target in enumerate(targets):
+        if target.is_dir() or not target.resolve().parent.is_dir():
+            raise recsys.InputError(f"Can't write {target}. Give a file name in a folder that exists.")
+        if target.resolve() in [other.resolve() for other in (*sources, *targets[:place])]:
+            raise recsys.InputError(f"{target} would be overwritten. Write to another file.")
+
+
+def _suitable(train: recsys.Ratings) -> Iterator[recsys.Model]:
+    for model in (kind() for kind in recsys.MODELS.values() if kind().suits(train)):
+        try:
+            model.check(train)
+            yield model
+        except recsys.TrainingError as error:
+            _say(f"Left out: {error}")
+
+
+def _search(
+    ratings: recsys.Ratings, effort: Effort, seed: int, cluster: str | None, split: recsys.Split | None = None
+) -> Search:
+    with _bar("Searching") as show:
+        return search(
+            ratings,
+            effort=effort,
+            seed=seed,
+            split=split,
+            executor=cluster,
+            on_trial=lambda _, done: show(done),
+        )
+
+
+def _fit(model: recsys.Model, ratings: recsys.Ratings) -> Recommender:
+    with _bar(f"Training {model.title}") as show:
+        return model.fit(ratings, on_epoch=lambda row: show(row.epoch / model.passes))

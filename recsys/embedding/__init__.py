@@ -1,0 +1,1 @@
+"""Maps of the factors, their clusters, and what each factor means."""
