@@ -1,0 +1,42 @@
+"""Data and clocks for the benchmarks."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from recsys.data.ratings import Ratings
+from recsys.data.synthetic import synthetic
+
+# Rows, users and items. The first two have the shapes of MovieLens 1M and 10M.
+SHAPES = {"1M": (10**6, 6040, 3706), "10M": (10**7, 70_000, 10_700), "100M": (10**8, 480_000, 17_800)}
+
+
+def generated(size: str) -> Ratings:
+    return synthetic(*SHAPES[size])
+
+
+def without_values(ratings: Ratings) -> Ratings:
+    return replace(ratings, values=np.ones(len(ratings)), times=None, kind="interactions")
+
+
+def official_fold(ratings: Ratings, number: int) -> tuple[Ratings, Ratings]:
+    """MovieLens 100K's fold u1 to u5: each tests on one block of 20,000 rows."""
+    held_out = np.arange(len(ratings)) // 20_000 == number - 1
+    return ratings.take(~held_out), ratings.take(held_out)
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, result
+
+
+def best_time(work: Callable[[], Any]) -> tuple[float, Any]:
+    """The quickest of up to seven runs; a slow job runs fewer times."""
+    runs = [timed(work)]
+    while len(runs) < 7 and sum(seconds for seconds, _ in runs) < 5:
+        runs.append(timed(work))
+    return min(runs, key=lambda run: run[0])
