@@ -15,7 +15,7 @@ from recsys.evaluation.metrics import Exam
 from recsys.scoring.scorer import Scorer
 
 _CURVE_USERS = 2000
-_CURVE_ROWS = 200_000
+CURVE_ROWS = 200_000
 _CURVE_CELLS = 20_000_000
 
 
@@ -61,7 +61,7 @@ class Judge:
 
     @classmethod
     def of(cls, train: Ratings, validation: Ratings, by_rating: bool, thorough: int = 1) -> "Judge":
-        if by_rating and len(validation) > (rows := thorough * _CURVE_ROWS):
+        if by_rating and len(validation) > (rows := thorough * CURVE_ROWS):
             validation = validation.take(
                 np.random.default_rng(0).random(len(validation)) * len(validation) < rows
             )

@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from recsys.arrays import Array
 from recsys.compute.jit import inline, kernel
-from recsys.compute.simd import LANES, lanes_above, load, splat
+from recsys.compute.simd import LANES, lanes_above, load, splat, trailing_zeros
 
 NOTHING = -1
 _STRIDE = 4 * LANES

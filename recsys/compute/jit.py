@@ -7,17 +7,18 @@ from numba import njit
 
 # Reordering is allowed, but NaN and infinity keep their meaning: they mark unrated and excluded items.
 FAST_MATH = ("reassoc", "contract", "arcp", "nsz")
+_OPTIONS: dict[str, Any] = {"fastmath": set(FAST_MATH), "error_model": "numpy"}
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a serial function that releases the GIL, and keep the machine code between runs."""
-    options = {"nogil": True, "fastmath": set(FAST_MATH), "error_model": "numpy"}
     try:
-        return njit(cache=True, **options)(function)
+        return njit(cache=True, nogil=True, **_OPTIONS)(function)
     except RuntimeError:  # no folder is writable, as on some hosts
-        return njit(**options)(function)
+        return njit(nogil=True, **_OPTIONS)(function)
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a helper into the kernels that call it."""
-    return njit(fastmath=set(FAST_MATH), error_model="numpy", forceinline=True, _nrt=False)(function)
+    without_reference_counts: dict[str, Any] = _OPTIONS | {"_nrt": False}
+    return njit(forceinline=True, **without_reference_counts)(function)

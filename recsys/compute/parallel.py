@@ -15,7 +15,6 @@ from itertools import pairwise
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from numba import config
 from threadpoolctl import ThreadpoolController
 
 from recsys.arrays import Array
@@ -53,7 +52,8 @@ def stop_if_cancelled() -> None:
 
 
 def thread_count() -> int:
-    return max(1, min(int(os.environ.get("RECSYS_THREADS", config.NUMBA_NUM_THREADS)), _MOST_THREADS))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(int(os.environ.get("RECSYS_THREADS", cores)), _MOST_THREADS))
 
 
 @cache

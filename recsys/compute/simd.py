@@ -131,6 +131,14 @@ def lanes_above(_typing: Any, vector: Any, floor: Any) -> Any:
     return types.int64(_vector, _vector), generate
 
 
+@intrinsic
+def trailing_zeros(_typing: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
 def _define_operator(symbol: Any, instruction: str) -> None:
     @intrinsic
     def apply(_typing: Any, left: Any, right: Any) -> Any:

@@ -1,7 +1,7 @@
 """Hold part of the data back, to judge a model on what it has not seen."""
 
+import datetime
 from dataclasses import dataclass, replace
-from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -94,6 +94,13 @@ def split(
     return rule.apply(ratings)
 
 
+def date_for_share(ratings: Ratings, share: float) -> datetime.date:
+    """The day from which about `share` of the rows come."""
+    assert ratings.times is not None
+    moment = pd.Series(ratings.times).quantile(1 - share)
+    return datetime.date.today() if pd.isna(moment) else moment.date()
+
+
 def fold_numbers(ratings: Ratings, folds: int, seed: int) -> Array:
     """For each row, which of `folds` equal random parts it is in."""
     if not 2 <= folds <= min(len(ratings), 20):
@@ -103,7 +110,9 @@ def fold_numbers(ratings: Ratings, folds: int, seed: int) -> Array:
 
 def _moment(date: str) -> np.datetime64:
     try:
-        return pd.to_datetime(datetime.fromisoformat(date), utc=True).tz_localize(None).to_datetime64()
+        return (
+            pd.to_datetime(datetime.datetime.fromisoformat(date), utc=True).tz_localize(None).to_datetime64()
+        )
     except ValueError:
         raise InputError(f"{date!r} is not a date. Write it as year-month-day, like 2024-06-30.") from None
 

@@ -30,6 +30,17 @@ def value_counts(ratings: Ratings) -> pd.Series:
     return pd.Series(counts, [f"{edge:,.0f}+" if abs(edge) >= 100 else f"{edge:.3g}+" for edge in edges[:-1]])
 
 
+def scale_steps(ratings: Ratings, most: int) -> list[float]:
+    """Values across the scale from end to end: whole numbers where it is wide enough."""
+    low, high = ratings.scale
+    steps = (
+        np.linspace(np.ceil(low), np.floor(high), most).round()
+        if high - low >= 3
+        else np.linspace(low, high, 3)
+    )
+    return np.unique(steps).tolist()
+
+
 def long_tail(ratings: Ratings) -> pd.Series:
     """How many users an item has, by its rank in popularity."""
     counts = np.sort(ratings.item_counts)[::-1]

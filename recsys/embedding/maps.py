@@ -8,9 +8,11 @@ import pandas as pd
 from recsys.archive import storable
 from recsys.arrays import Array
 from recsys.compute.parallel import parallel_map, serial_blas, spans
+from recsys.data.ratings import Ratings
 from recsys.scoring.similarity import Side, Space
 
 MOST_SHOWN = 3000
+OTHER = "Other"
 _CLUSTERS = 8
 
 
@@ -75,6 +77,16 @@ def clusters(space: Space, side: Side = "items") -> pd.Categorical:
     groups = pd.Index(order).get_indexer(groups)
     names = [f"{k + 1}. {_name(space, side, groups == k)}" for k in range(len(order))]
     return pd.Categorical.from_codes(groups, names)
+
+
+def main_categories(ratings: Ratings) -> pd.Categorical:
+    """For each item, the most telling of the largest categories that it is in, which is the smallest."""
+    largest = ratings.catalog.category_names[:_CLUSTERS]
+    members = ratings.catalog.memberships(ratings.items)
+    codes = np.full(len(ratings.items), len(largest))
+    for number, name in enumerate(largest):
+        codes[members.index[members == name]] = number
+    return pd.Categorical([*largest, OTHER], list(dict.fromkeys([*largest, OTHER])))[codes]
 
 
 def _name(space: Space, side: Side, members: Array) -> str:

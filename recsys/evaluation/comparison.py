@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -75,7 +76,7 @@ class Comparison:
         """What was held out, what counts as a hit, and who was judged."""
         exam, counts = self.exam, next(iter(self.evaluations.values()))
         liked = "" if exam.threshold == ANY_RATING else f" rated above {exam.threshold:.3g}"
-        sampled = " (from a random sample of users)" if len(exam.users) == exam.most_users else ""
+        sampled = " (from a random sample of users)" if exam.is_sampled else ""
         return (
             f"Held out: {self.experiment.split.in_words(self.experiment.ratings)} ({len(exam.test):,} rows). "
             f"A hit is a held-out item{liked}. Lists are judged for {counts['users']:,} users{sampled}. "
@@ -152,15 +153,13 @@ def _overfits(outcome: Outcome) -> bool:
     return bool(slip and last["training"] < best["training"])
 
 
-def names_for(models: Iterable[Model]) -> list[str]:
-    """A short, distinct name for each model: its title, and its preset or changed settings if it has any."""
-    names: list[str] = []
-    for model in models:
-        name = model.label()
-        names.append(
-            next(each for k in range(1, len(names) + 2) if (each := name + f" #{k}" * (k > 1)) not in names)
-        )
-    return names
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with a number after any that came before."""
+    unique: list[str] = []
+    for name in names:
+        candidates = (name if k == 1 else f"{name} #{k}" for k in count(1))
+        unique.append(next(each for each in candidates if each not in unique))
+    return unique
 
 
 def compare(
@@ -177,4 +176,6 @@ def compare(
     field = list(dict.fromkeys([*(each for each in YARDSTICKS if each.suits(ratings)), *models]))
     experiment.exam_for(liked_above)
     outcomes = run_all(executor, experiment, Experiment.assess, field, on_progress)
-    return Comparison(experiment, dict(zip(names_for(field), outcomes, strict=True)), liked_above)
+    return Comparison(
+        experiment, dict(zip(distinct(model.label() for model in field), outcomes, strict=True)), liked_above
+    )

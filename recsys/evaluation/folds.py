@@ -10,7 +10,7 @@ import pandas as pd
 from recsys.arrays import Array
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split, fold_numbers
-from recsys.evaluation.comparison import names_for
+from recsys.evaluation.comparison import distinct
 from recsys.evaluation.metrics import Evaluation
 from recsys.models.model import Model
 from recsys.runs import Experiment
@@ -50,7 +50,7 @@ def cross_validate(
     ]
     rows = run_all(executor, ratings.bare(), _assess, tasks, on_progress)
     labels = {
-        "model": np.repeat(names_for(models), folds),
+        "model": np.repeat(distinct(model.label() for model in models), folds),
         "fold": np.tile(np.arange(1, folds + 1), len(models)),
     }
     return pd.concat([pd.DataFrame(labels), pd.DataFrame(rows)], axis=1)

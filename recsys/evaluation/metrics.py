@@ -63,6 +63,10 @@ class Exam:
         return present
 
     @property
+    def is_sampled(self) -> bool:
+        return len(self.users) == self.most_users
+
+    @property
     def threshold(self) -> float:
         if self.train.kind == "interactions":
             return ANY_RATING

@@ -46,8 +46,16 @@ class Blend(Model):
     def fingerprint(self) -> str:
         return repr([super().fingerprint(), *(member.fingerprint() for member in self.members)])
 
-    def label(self) -> str:
+    @property
+    def has_factors(self) -> bool:
+        return any(member.has_factors for member in self.members)
+
+    @property
+    def family(self) -> str:
         return " + ".join(dict.fromkeys(member.title for member in self.members)) + " blend"
+
+    def label(self) -> str:
+        return self.family
 
     def describe(self) -> str:
         shares = zip(self.weights, self.members, strict=True)

@@ -53,6 +53,14 @@ class Model(Settings, ABC):
     def stops_early(self) -> bool:
         return getattr(self, "patience", 0) > 0
 
+    @property
+    def has_factors(self) -> bool:
+        return hasattr(self, "factors")
+
+    @property
+    def family(self) -> str:
+        return self.title
+
     def label(self) -> str:
         """The title, with the preset or the first settings that were changed."""
         changed = [f"{name.replace('_', ' ')} {value}" for name, value in self.changes().items()]
@@ -80,7 +88,7 @@ class Model(Settings, ABC):
             raise TrainingError(
                 f"{self.title} would need about {needed / 1e6:,.0f} MB for {len(train.users):,} users and "
                 f"{len(train.items):,} items, and {free / 1e6:,.0f} MB is available. Use {other} with "
-                f"{'fewer' if hasattr(self, 'factors') else 'few'} factors, which needs far less."
+                f"{'fewer' if self.has_factors else 'few'} factors, which needs far less."
             )
 
     def fit(

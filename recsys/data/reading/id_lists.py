@@ -22,9 +22,13 @@ def read_id_list(content: bytes, items: pd.Index) -> pd.Index:
     except csv.Error:
         rows = []
     cells = rows[0] if len(rows) == 1 else [row[0] for row in rows if row]
-    ids = read_ids(pa.chunked_array([[cell.strip() for cell in cells]], pa.string())).labels if cells else lines
+    ids = (
+        read_ids(pa.chunked_array([[cell.strip() for cell in cells]], pa.string())).labels if cells else lines
+    )
     # An id may itself hold a comma.
     found = items[items.isin(ids) | items.isin(lines)]
     if text and found.empty:
-        raise InputError(f"None of the listed ids is an item here. Put one id on each line, like “{shorten(items[0])}”.")
+        raise InputError(
+            f"None of the listed ids is an item here. Put one id on each line, like “{shorten(items[0])}”."
+        )
     return found

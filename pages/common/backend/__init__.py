@@ -1,0 +1,1 @@
+"""What outlives a page: limits, stored results and background jobs. Nothing here draws."""

@@ -1,0 +1,91 @@
+"""Models side by side."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import plotly.graph_objects as go
+
+from pages.common.charts.style import styled
+from pages.common.text import chart_text
+from recsys.evaluation.bootstrap import Standings
+from recsys.evaluation.comparison import Comparison
+from recsys.evaluation.definitions import METRICS
+
+
+def standings(comparison: Comparison, colours: Mapping[str, str]) -> list[go.Figure]:
+    height = 100 + 26 * max(5, len(comparison.table))
+    titles = "List quality: higher is better", "Rating error: lower is better"
+    both = zip((comparison.ranking, comparison.rating), titles, strict=True)
+    return [_intervals(each, title, colours, height) for each, title in both if each]
+
+
+def _intervals(standings: Standings, title: str, colours: Mapping[str, str], height: int) -> go.Figure:
+    points = [
+        go.Scatter(
+            x=[row["value"]],
+            y=[chart_text(name)],
+            error_x={
+                "array": [row["high"] - row["value"]],
+                "arrayminus": [row["value"] - row["low"]],
+                "width": 0,
+                "thickness": 3,
+            },
+            mode="markers",
+            marker={"color": colours[name], "size": 12},
+            hovertemplate=f"%{{y}}: %{{x:.4f}} ({row['low']:.4f} to {row['high']:.4f})<extra></extra>",
+        )
+        for name, row in standings.table.iloc[::-1].iterrows()
+    ]
+    axis = f"{METRICS[standings.metric].title}, with its 95% interval"
+    return styled(
+        points, title, axis, "", height, yaxis_type="category", xaxis_showgrid=True, xaxis_zeroline=False
+    )
+
+
+def trade_offs(comparison: Comparison, colours: Mapping[str, str]) -> list[go.Figure]:
+    if not comparison.ranking:
+        return []
+    points = [
+        go.Scatter(
+            x=[row["coverage"]],
+            y=[row["ndcg"]],
+            name=name,
+            mode="markers",
+            marker={"color": colours[name], "size": 13},
+            hovertemplate="Coverage %{x:.1%}, NDCG %{y:.3f}",
+        )
+        for name, row in comparison.table.iterrows()
+    ]
+    lines = [
+        go.Scatter(
+            x=rows["history"],
+            y=rows["ndcg"],
+            customdata=rows["users"],
+            name=name,
+            mode="lines+markers",
+            line_color=colours[name],
+            hovertemplate="%{y:.3f} for %{customdata:,} users",
+        )
+        for name, rows in comparison.by_history().groupby("model", sort=False)
+    ]
+    shared: dict[str, Any] = {"height": 340, "showlegend": True, "yaxis_rangemode": "tozero"}
+    coverage = "Share of all items that get recommended"
+    return [
+        styled(
+            points,
+            "Accuracy against coverage",
+            coverage,
+            "NDCG@10",
+            xaxis_tickformat=".0%",
+            xaxis_rangemode="tozero",
+            **shared,
+        ),
+        styled(
+            lines,
+            "Accuracy by length of history",
+            "Items in a user's history",
+            "NDCG@10",
+            xaxis_type="category",
+            **shared,
+        ),
+    ]

@@ -1,0 +1,52 @@
+"""Colours and layout that hold on every chart, in light and dark."""
+
+from collections.abc import Mapping
+from itertools import cycle
+from typing import Any
+
+import plotly.graph_objects as go
+
+from recsys.models import MODELS
+from recsys.models.model import Model
+
+ACCENT, WARM, GREEN, MUTED = "#4c6ef5", "#f76707", "#12b886", "#8a93a3"
+CATEGORIES = (ACCENT, WARM, GREEN, "#be4bdb", "#f0b400", "#15aabf", "#f06595", "#74b816")
+_BY_KIND = (MUTED, "#b08968", "#15aabf", "#74b816", "#be4bdb", "#f0b400", WARM, ACCENT, GREEN, "#f06595")
+_SPARE = ("#e03131", "#7950f2", "#0b7285", "#a61e4d", "#74c0fc", "#5c940d", "#ffa8a8", "#9c6b00")
+
+
+def model_colours(models: Mapping[str, Model | None]) -> dict[str, str]:
+    """By label. The first run of each kind has that kind's colour, and the others get spare ones."""
+    unused: dict[type, str] = dict(zip(MODELS.values(), _BY_KIND, strict=False))
+    spare = cycle(_SPARE)
+    return {label: unused.pop(type(model), "") or next(spare) for label, model in models.items()}
+
+
+def styled(traces: Any, title: str, x: str, y: str, height: int = 280, **layout: Any) -> go.Figure:
+    figure = go.Figure(traces)
+    figure.update_layout(
+        title={
+            "text": title,
+            "font": {"size": 14},
+            "x": 0,
+            "xanchor": "left",
+            "y": 1,
+            "yanchor": "top",
+            "pad": {"t": 8},
+        },
+        xaxis={"title": {"text": x, "standoff": 8}, "automargin": True},
+        yaxis={"title": {"text": y, "standoff": 8}, "automargin": True},
+        height=height,
+        margin={"l": 8, "r": 8, "t": 36 if title else 8, "b": 8},
+        showlegend=False,
+        dragmode=False,
+        legend={
+            "orientation": "h",
+            "yref": "container",
+            "y": 0,
+            "yanchor": "bottom",
+            "x": 0,
+            "font": {"size": 12},
+        },
+    )
+    return figure.update_layout(**layout)

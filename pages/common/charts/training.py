@@ -1,0 +1,104 @@
+"""Convergence, and the trials of a search."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from pages.common.charts.style import model_colours, styled
+from pages.common.text import chart_text
+from recsys.search.tryout import Trial
+from recsys.training import best_epoch
+
+_HEIGHT = 320
+
+
+class Curve(NamedTuple):
+    label: str
+    colour: str
+    history: pd.DataFrame
+    rates: bool
+
+
+def convergence(curves: Sequence[Curve]) -> dict[str, go.Figure]:
+    """A rating model's two errors share a chart. A ranking model's loss and list quality can't."""
+    rankers, raters = ([curve for curve in curves if curve.rates == rates] for rates in (False, True))
+    shared: dict[str, Any] = {"height": _HEIGHT, "showlegend": True, "uirevision": "kept"}
+    figures = {}
+    if validated := [trace for curve in rankers for trace in _validation(curve)]:
+        figures["quality"] = styled(
+            validated, "List quality: higher is better", "Epoch", "Validation NDCG@10", **shared
+        )
+    if rankers:
+        losses = [_training(curve, in_legend=True) for curve in rankers]
+        figures["loss"] = styled(
+            losses, "What ranking models minimise", "Epoch", "Training loss", yaxis_type="log", **shared
+        )
+    if raters:
+        errors = [
+            each
+            for curve in raters
+            for each in (_training(curve, not _validation(curve)), *_validation(curve))
+        ]
+        figures["error"] = styled(errors, "Rating error: lower is better", "Epoch", "RMSE", **shared)
+    return figures
+
+
+def _line(curve: Curve, column: str, **more: object) -> go.Scatter:
+    return go.Scatter(
+        x=curve.history["epoch"],
+        y=curve.history[column],
+        name=curve.label,
+        legendgroup=curve.label,
+        mode="lines",
+        hovertemplate=f"Epoch %{{x}}, {column}: %{{y:.4f}}",
+        **more,
+    )
+
+
+def _training(curve: Curve, in_legend: bool) -> go.Scatter:
+    return _line(
+        curve, "training", line={"color": curve.colour, "dash": "dot", "width": 2}, showlegend=in_legend
+    )
+
+
+def _validation(curve: Curve) -> list[go.Scatter]:
+    if (best := best_epoch(curve.history, lower_is_better=curve.rates)) is None:
+        return []
+    star = go.Scatter(
+        x=[best],
+        y=[curve.history["validation"].iloc[best - 1]],
+        mode="markers",
+        marker={"symbol": "star", "size": 13, "color": curve.colour},
+        name=curve.label,
+        legendgroup=curve.label,
+        showlegend=False,
+        hovertemplate="Best epoch %{x}: %{y:.4f}",
+    )
+    return [_line(curve, "validation", line={"color": curve.colour, "width": 2.5}), star]
+
+
+def trials(all_trials: Sequence[Trial], rates: bool) -> go.Figure | None:
+    if not (own := [each for each in all_trials if each.model.rates == rates]):
+        return None
+    traces = []
+    for title, colour in model_colours({each.model.title: each.model for each in own}).items():
+        numbered = {number: each for number, each in enumerate(own, 1) if each.model.title == title}
+        traces.append(
+            go.Scatter(
+                x=list(numbered),
+                y=[each.score for each in numbered.values()],
+                text=[
+                    chart_text(each.model.describe() or "default settings", 110) for each in numbered.values()
+                ],
+                name=title,
+                mode="markers",
+                marker={"color": colour, "size": 8},
+                hovertemplate="%{y:.4f}<br>%{text}",
+            )
+        )
+    title, metric = (
+        ("Rating predictors: lower is better", "RMSE") if rates else ("Rankers: higher is better", "NDCG@10")
+    )
+    return styled(traces, title, "Trial", f"Validation {metric}", _HEIGHT, showlegend=True)

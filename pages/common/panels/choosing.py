@@ -1,0 +1,161 @@
+"""Choosing what to train, and how it is tested."""
+
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+import streamlit as st
+
+from pages.common import session
+from pages.common.backend.board import Wish
+from pages.common.backend.desk import Desk
+from pages.common.text import plain
+from pages.common.widgets import setting_input
+from recsys.data.splitting import Split, date_for_share
+from recsys.evaluation.comparison import YARDSTICKS
+from recsys.models import MODELS
+from recsys.models.model import Model
+from recsys.search.auto import EFFORTS, Effort
+
+_AUTO_HELP = (
+    "Tries the models that suit this data with many settings, judged on validation data, and keeps the best."
+)
+_METHODS = {"latest": "Each user's latest", "random": "Random", "date": "After a date"}
+
+
+def ask(desk: Desk, *wishes: Wish) -> None:
+    for wish in wishes:
+        with session.reporting():
+            (seen_training().discard if desk.ask(wish) else seen_training().add)(desk.bench.name(wish))
+
+
+def seen_training() -> set[str]:
+    """The results that this session saw being made. All others came from the cache."""
+    return st.session_state.setdefault("seen_training", set())
+
+
+def effort() -> Effort:
+    return st.session_state.get("effort") or "normal"
+
+
+def auto_button(desk: Desk) -> bool:
+    if pressed := st.button(
+        "Auto: find the best model", type="primary", icon=":material/auto_awesome:", help=_AUTO_HELP
+    ):
+        ask(desk, Wish(effort=effort()))
+    return pressed
+
+
+def chooser(desk: Desk) -> None:
+    ratings = desk.bench.ratings
+    kinds = {name: kind for name, kind in MODELS.items() if kind() not in YARDSTICKS}
+    able = {name: kind for name, kind in kinds.items() if kind().suits(ratings)}
+    others = ", ".join(kind.title for name, kind in kinds.items() if name not in able)
+    help = f"{others} predict ratings, and this data has none." if others else "Pick any number."
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    key = f"models {ratings.kind}"
+    picked = row.pills(
+        "Models",
+        able,
+        format_func=lambda name: able[name].title,
+        selection_mode="multi",
+        key=key,
+        help=help,
+        persist_state="session",
+    )
+    models = []
+    with st.expander("Settings, presets and the test split"):
+        *tabs, auto, split = st.tabs([*(able[name].title for name in picked), "Auto", "Test split"])
+        for name, tab in zip(picked, tabs, strict=True):
+            with tab:
+                models.append(_settings(able[name]))
+        with auto:
+            st.caption(_AUTO_HELP)
+            help = (
+                "Quick does a quarter of the work of normal, and thorough five times as much. Tune "
+                "uses it too."
+            )
+            st.segmented_control(
+                "Effort",
+                EFFORTS,
+                default="normal",
+                required=True,
+                format_func=str.title,
+                key="effort",
+                help=help,
+                persist_state="session",
+            )
+        with split:
+            _split_form(desk)
+    with row:
+        if st.button(
+            "Train",
+            icon=":material/play_arrow:",
+            disabled=not models,
+            type="primary" if models else "secondary",
+        ):
+            ask(desk, *map(Wish, models))
+        st.space("stretch")
+        auto_button(desk)
+
+
+def _settings(kind: type[Model]) -> Model:
+    st.caption(plain(kind.summary))
+    st.latex(kind.equation)
+    preset = "Default"
+    if kind.presets:
+        options = [preset, *kind.presets]
+        preset = st.segmented_control(
+            "Preset",
+            options,
+            default=preset,
+            required=True,
+            key=f"preset {kind.title}",
+            persist_state="session",
+        )
+    start = kind(**kind.presets.get(preset, {}))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        values = {
+            name: setting_input(name, setting, getattr(start, name), f"{kind.title} {preset} {name}")
+            for name, setting in kind.settings().items()
+        }
+    return kind(**values)
+
+
+def _split_form(desk: Desk) -> None:
+    split, ratings = desk.board.split, desk.bench.ratings
+    st.caption(f"Models are tested on {split.in_words(ratings)}. Changing that trains every run again.")
+    settings, key = Split.settings(), f"split {desk.bench.dataset.id} {split}"
+    methods = ["random"] if ratings.times is None else list(_METHODS)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        method: Any = st.segmented_control(
+            "Hold out",
+            methods,
+            default=split.method_for(ratings),
+            required=True,
+            format_func=_METHODS.__getitem__,
+            help=settings["method"].help,
+            key=key,
+        )
+        chosen = Split(method="auto" if method == Split().method_for(ratings) else method)
+        if method == "date":
+            first = (
+                date.fromisoformat(split.date[:10])
+                if split.date
+                else date_for_share(ratings, split.test_size)
+            )
+            day = st.date_input(
+                "From", first, date(1900, 1, 1), date(2200, 1, 1), width=150, key=f"{key} date"
+            )
+            chosen = replace(chosen, date=str(day or first))
+        else:
+            numbers = {
+                name: setting_input(name, settings[name], getattr(split, name), f"{key} {name}")
+                for name in ("test_size", "seed")
+            }
+            chosen = replace(chosen, **numbers)
+        st.button(
+            "Use this split",
+            on_click=session.callback(desk.set_split, chosen),
+            disabled=chosen == split,
+        )

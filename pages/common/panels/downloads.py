@@ -1,0 +1,68 @@
+"""Everyone's lists, the factors and the model, built when a button is pressed."""
+
+import io
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import IO, Any
+
+import streamlit as st
+
+from pages.common.backend.desk import Desk
+from pages.common.backend.quota import refusal
+from pages.common.backend.site import site
+from pages.common.text import counted, plain
+from recsys.export import described, export_factors, export_lists
+from recsys.recommender import Recommender
+
+# One file is built at a time, so that a rush of downloads can't use up the memory.
+_building = threading.Lock()
+_BYTES_PER_ROW = 400
+
+
+def downloads(
+    desk: Desk, label: str, fitted: Recommender, rater: Recommender | None, rules: dict[str, Any]
+) -> None:
+    ratings = fitted.ratings
+    st.markdown(
+        f"**The top {rules['n']} for each of {counted(len(ratings.users), 'user')}, from {plain(label)}**"
+    )
+    first = described(fitted.recommend(ratings.users[:3], reasons=3, **rules), fitted, rater)
+    st.dataframe(first, hide_index=True, height=250)
+    format: Any = st.segmented_control(
+        "Format",
+        ["csv", "parquet"],
+        default="csv",
+        required=True,
+        format_func={"csv": "CSV", "parquet": "Parquet"}.__getitem__,
+    )
+    too_large = len(ratings.users) * rules["n"] * _BYTES_PER_ROW > site().quota.job_memory_mb * 2e6
+    if too_large:
+        st.warning(
+            plain(refusal("That file would be too large for this demo. Ask for shorter lists under Rules."))
+        )
+    with st.container(horizontal=True):
+        lists = partial(export_lists, fitted, format=format, rater=rater, **rules)
+        _button("Download all lists", lists, f"top-{rules['n']}.{format}", type="primary", disabled=too_large)
+        for side in ("items", "users") if fitted.space.learned else ():
+            _button(
+                f"{side[:-1].title()} factors",
+                partial(export_factors, fitted, side=side, format=format),
+                f"{side[:-1]}-factors.{format}",
+            )
+        if not desk.read_only:
+            _button(
+                "Trained model",
+                fitted.save,
+                "model.recsys",
+                help="Open it with recsys.load. It holds the ratings too.",
+            )
+
+
+def _button(label: str, write: Callable[[IO[bytes]], object], name: str, **more: Any) -> None:
+    def build() -> bytes:
+        with _building:
+            write(file := io.BytesIO())
+        return file.getvalue()
+
+    st.download_button(label, build, name, icon=":material/download:", on_click="ignore", **more)

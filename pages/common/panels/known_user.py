@@ -1,0 +1,110 @@
+"""One user's history beside their recommendations."""
+
+import random
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.common import address
+from pages.common.charts.data import completed_matrix
+from pages.common.frame import go_to
+from pages.common.panels.lists import REASONS, rules_for, show_list, why
+from pages.common.text import counted, plain
+from pages.common.widgets import chart, choice
+from recsys.data.ratings import Ratings
+from recsys.data.summary import find_users, history_of
+from recsys.recommender import Recommender
+
+# A browser is slow with a longer list.
+_MOST_OPTIONS = 2000
+_MOST_HISTORY = 2000
+_SMALL_MATRIX = 40
+
+
+def user_picker(ratings: Ratings) -> str:
+    user = address.get("user") or ratings.users[0]
+    if len(ratings.users) <= _MOST_OPTIONS:
+        # Short ids first, so that typing one in full puts it on top.
+        names = {id: id for id in sorted(ratings.users.tolist(), key=lambda id: (len(id), id))}
+        choice("User ID", names, user, lambda id: address.update(user=id), filter_mode="contains", width=150)
+    else:
+        st.session_state["typed user"] = user
+        help = f"Type any of the {len(ratings.users):,} IDs, or part of one."
+        st.text_input(
+            "User ID",
+            key="typed user",
+            on_change=lambda: address.update(user=st.session_state["typed user"].strip()),
+            help=help,
+            width=150,
+            max_chars=200,
+        )
+    st.button(
+        "Random",
+        icon=":material/shuffle:",
+        on_click=lambda: address.update(user=random.choice(ratings.users)),
+    )
+    st.session_state.showing["user"] = user
+    return user
+
+
+def known_user(
+    user: str, models: Mapping[str, Recommender], rater: Recommender | None, rules: dict[str, Any]
+) -> None:
+    fitted = next(iter(models.values()))
+    ratings = fitted.ratings
+    if user not in ratings.users:
+        _unknown(user, ratings)
+        return
+    history, *columns = st.columns([1, 2] if len(models) == 1 else [3, 4, 4], gap="medium")
+    lists = []
+    for column, (label, model) in zip(columns, models.items(), strict=True):
+        lists.append(listed := model.recommend([user], reasons=REASONS, **rules_for(model, rules)))
+        judge = model if model.scorer.ranks_by_rating() else rater
+        with column:
+            show_list(
+                f"Top {rules['n']} from {label}",
+                listed,
+                model,
+                judge.breakdown([user], listed["item"]) if judge else None,
+            )
+    with history:
+        _history(user, ratings)
+        if st.button("Show on the map", icon=":material/scatter_plot:"):
+            go_to("embeddings", user=user, model=st.session_state.showing["model"])
+    if len(lists) > 1:
+        st.caption(
+            f"The two lists have {counted(int(lists[0]['item'].isin(lists[1]['item']).sum()), 'item')} "
+            "in common."
+        )
+    if len(lists[0]) and (details := st.expander("Why this item?", key="why", on_change="rerun")).open:
+        with details:
+            why(user, lists[0], fitted, rater)
+
+
+def small_matrix(rater: Recommender | None) -> None:
+    if rater and max(rater.ratings.shape) <= _SMALL_MATRIX:
+        chart(completed_matrix(rater.completed(), rater.ratings))
+
+
+def _history(user: str, ratings: Ratings) -> None:
+    rows = history_of(ratings, ratings.users.get_loc(user))
+    part = f" (the top {_MOST_HISTORY:,} are shown)" if len(rows) > _MOST_HISTORY else ""
+    st.markdown(f"**User {plain(user)} has {counted(len(rows), 'item')}**{part}")
+    rows, value = rows.head(_MOST_HISTORY), "Rating" if ratings.kind == "ratings" else "Count"
+    table = pd.DataFrame({"Item": ratings.catalog.names_of(rows["item"]), value: rows["value"]})
+    config = {"Item": st.column_config.TextColumn(width=200), value: st.column_config.NumberColumn(width=60)}
+    st.dataframe(table, hide_index=True, column_config=config, placeholder="seen")
+
+
+def _unknown(user: str, ratings: Ratings) -> None:
+    st.warning(f"The data has no user “{plain(user)}”. IDs are text and must match exactly.")
+    if len(near := find_users(ratings, user, 50)):
+        choice(
+            "IDs that contain it",
+            {id: id for id in near},
+            None,
+            lambda id: address.update(user=id),
+            width=300,
+        )

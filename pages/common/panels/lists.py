@@ -1,0 +1,136 @@
+"""A list of recommendations, the rules that shape it, and why an item is on it."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.common import session
+from pages.common.backend.desk import Desk
+from pages.common.backend.site import site
+from pages.common.charts.factors import signed_bars
+from pages.common.text import plain, shortened
+from pages.common.widgets import chart
+from recsys.data.reading.id_lists import read_id_list
+from recsys.recommender import Recommender
+
+REASONS = 2
+_MOST_CATEGORIES = 1000
+
+
+def rule_controls(desk: Desk, fitted: Recommender) -> dict[str, Any]:
+    """`n`, and the keywords of `Rules`."""
+    ratings, rules = fitted.ratings, dict[str, Any]()
+
+    def kept(name: str) -> dict[str, Any]:
+        return {
+            "key": f"rule {name} {desk.bench.dataset.id} {desk.bench.dataset.about.reading}",
+            "persist_state": "session",
+        }
+
+    with st.popover("Rules", icon=":material/tune:"):
+        rules["n"] = st.number_input("Items in a list", 1, int(site().quota.list_length), 10, **kept("n"))
+        if categories := ratings.catalog.category_names[:_MOST_CATEGORIES]:
+            rules["categories"] = st.multiselect("Only these categories", categories, **kept("categories"))
+        help = "Left favours well-known items, and right little-known ones."
+        rules["niche"] = st.slider("Familiar ↔ niche", -1.0, 1.0, 0.0, 0.1, help=help, **kept("niche"))
+        rules["repeats"] = st.toggle(
+            "Allow items the user already has", help="For shops, where people buy again.", **kept("repeats")
+        )
+        if fitted.scorer.ranks_by_rating():
+            help = (
+                "By default popularity counts too, because the highest predictions are often obscure items."
+            )
+            if st.toggle("Order by predicted rating alone", help=help, **kept("order")):
+                rules["order"] = "rating"
+        for rule, label in (
+            ("allow", "Only these item IDs, such as what is in stock"),
+            ("block", "Never these item IDs"),
+        ):
+            text = st.text_area(
+                label, height=68, placeholder="Paste one ID on each line", max_chars=2_000_000, **kept(rule)
+            )
+            if text.strip():
+                rules[rule] = []
+                with session.reporting():
+                    rules[rule] = read_id_list(text.encode(), ratings.items)
+                st.caption(f"{len(rules[rule]):,} of them are items in this data.")
+    return rules
+
+
+def active_rules(rules: dict[str, Any]) -> None:
+    """So that a rule folded away is not forgotten."""
+    said = {
+        "categories": f"only {', '.join(rules.get('categories', ()))}",
+        "niche": "niche items favoured" if rules["niche"] > 0 else "familiar items favoured",
+        "repeats": "repeats allowed",
+        "order": "by predicted rating",
+    }
+    active = [text for name, text in said.items() if rules.get(name)]
+    active += [f"{len(rules[name]):,} items {name}ed" for name in ("allow", "block") if name in rules]
+    if active:
+        st.caption(plain(f"Rules: {'; '.join(active)}."))
+
+
+def rules_for(fitted: Recommender, rules: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: value for name, value in rules.items() if name != "order" or fitted.scorer.ranks_by_rating()
+    }
+
+
+def show_list(title: str, listed: pd.DataFrame, fitted: Recommender, predicted: pd.DataFrame | None) -> None:
+    """`predicted` has a row for each item, with `predicted` and perhaps `plus_minus`."""
+    st.markdown(f"**{plain(title)}**")
+    catalog, cells = fitted.ratings.catalog, []
+    for name, because, basis in zip(
+        catalog.names_of(listed["item"]), listed["because"], listed["basis"], strict=True
+    ):
+        lead = "Because of" if basis == "contribution" else "Similar to"
+        reasons = " · ".join(plain(shortened(each, 42)) for each in catalog.names_of(because))
+        shown = reasons and not listed.attrs.get("popular")
+        cells.append(
+            f"**{plain(shortened(name, 90))}**" + (f" &ensp;:small[:gray[{lead} {reasons}]]" if shown else "")
+        )
+    table = pd.DataFrame({"Item": cells}, listed["rank"].rename(None))
+    if predicted is not None:
+        table["Predicted rating"] = [f"{value:.1f}" for value in predicted["predicted"]]
+        if "plus_minus" in predicted:
+            table["Predicted rating"] += [
+                f"&nbsp;:gray[±&nbsp;{value:.1f}]" for value in predicted["plus_minus"]
+            ]
+    if cells:
+        st.table(table, border="horizontal")
+    if note := listed.attrs.get("note"):
+        st.info(plain(note))
+
+
+def why(user: str, listed: pd.DataFrame, fitted: Recommender, rater: Recommender | None) -> None:
+    catalog = fitted.ratings.catalog
+    names = dict(zip(listed["item"], catalog.names_of(listed["item"]), strict=True))
+    item = st.selectbox("Item", names, format_func=names.__getitem__, label_visibility="collapsed", width=500)
+    left, right = st.columns(2)
+    with left:
+        if (reasons := fitted.explain(user, item, 8).iloc[::-1]).empty:
+            st.caption("Nothing that this user liked speaks for it: it is here mainly because it is popular.")
+        else:
+            exact = reasons["basis"].iloc[0] == "contribution"
+            title = "What their items add to its score" if exact else "Their items that are most like it"
+            chart(
+                signed_bars(
+                    catalog.names_of(reasons["item"]),
+                    reasons["weight"].tolist(),
+                    title,
+                    "Exact contribution" if exact else "Similarity",
+                )
+            )
+    if rater:
+        with right:
+            parts = rater.breakdown([user], [item]).iloc[0]
+            spread = f" ± {parts['plus_minus']:.2f}" if "plus_minus" in parts else ""
+            title = f"Predicted {parts['predicted']:.2f}{spread} = the average, {parts['average']:.2f}, plus:"
+            labels = {
+                "taste": "Their taste for it",
+                "item": "How the item is liked",
+                "user": "How generous they are",
+            }
+            chart(signed_bars(list(labels.values()), parts[list(labels)].tolist(), title, "Rating points"))

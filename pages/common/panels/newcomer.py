@@ -1,0 +1,91 @@
+"""A list for someone who is not in the data, from a few items that they rate or tick."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.common.backend.desk import Desk
+from pages.common.panels.lists import REASONS, rules_for, show_list
+from pages.common.text import plain, shortened
+from recsys.data.ratings import Ratings
+from recsys.data.summary import find_items, scale_steps
+from recsys.recommender import Recommender
+
+_OFFERED = 6
+_MOST_CHOSEN = 100
+
+
+def newcomer(
+    desk: Desk, models: Mapping[str, Recommender], rater: Recommender | None, rules: dict[str, Any]
+) -> None:
+    ratings = desk.bench.ratings
+    tastes: dict[str, float | None] = st.session_state.setdefault(f"tastes {ratings.digest}", {})
+    picks, *columns = st.columns([2, 3] if len(models) == 1 else [1, 1, 1], gap="medium")
+    with picks:
+        _picker(ratings, tastes)
+    for column, (label, model) in zip(columns, models.items(), strict=True):
+        listed = model.recommend_for(tastes, reasons=REASONS, **rules_for(model, rules))
+        judge = model if model.scorer.ranks_by_rating() else rater
+        predicted = (
+            pd.DataFrame({"predicted": judge.predict_for(tastes, listed["item"])})
+            if judge and tastes
+            else None
+        )
+        popular = "Popular items, until you name something that you like"
+        with column:
+            show_list(
+                popular if listed.attrs["popular"] else f"Your top {rules['n']} from {label}",
+                listed,
+                model,
+                predicted,
+            )
+
+
+def _picker(ratings: Ratings, tastes: dict[str, float | None]) -> None:
+    label = "Rate a few items" if ratings.kind == "ratings" else "Tick a few items that you like"
+    text = st.text_input(
+        label, placeholder="Search by name or ID", icon=":material/search:", live=True, max_chars=100
+    )
+    offered = find_items(ratings, text, _OFFERED)
+    if offered.empty:
+        st.caption(f"No item matches “{plain(text)}”.")
+    with st.container(gap="xsmall"):
+        for item in offered:
+            _row(ratings, item, tastes)
+        if earlier := [item for item in tastes if item not in offered]:
+            st.caption("Chosen before")
+        for item in earlier:
+            _row(ratings, item, tastes)
+    if tastes:
+        st.button("Start over", on_click=tastes.clear, type="tertiary", icon=":material/restart_alt:")
+
+
+def _row(ratings: Ratings, item: str, tastes: dict[str, float | None]) -> None:
+    key, name = (
+        f"taste {ratings.items.get_loc(item)}",
+        plain(shortened(ratings.catalog.names_of([item])[0], 70)),
+    )
+    rates = ratings.kind == "ratings"
+
+    def changed() -> None:
+        if (value := st.session_state[key]) is None or value is False:
+            tastes.pop(item, None)
+        elif item in tastes or len(tastes) < _MOST_CHOSEN:
+            tastes[item] = value if rates else None
+
+    st.session_state[key] = tastes.get(item) if rates else item in tastes
+    if not rates:
+        st.checkbox(name, key=key, on_change=changed)
+        return
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.markdown(name, width="stretch")
+        st.segmented_control(
+            name,
+            scale_steps(ratings, 5),
+            format_func="{:g}".format,
+            key=key,
+            on_change=changed,
+            label_visibility="collapsed",
+        )

@@ -1,0 +1,172 @@
+"""The runs: their curves, their state and the trials of a search, live while anything trains."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from pages.common import session
+from pages.common.backend.board import Wish
+from pages.common.backend.desk import Desk, Entry
+from pages.common.charts import training as charts
+from pages.common.frame import POLL_SECONDS, show_notices, status
+from pages.common.panels.choosing import ask, effort, seen_training
+from pages.common.text import counted, plain
+from pages.common.widgets import colours_of, side_by_side
+from recsys.search.auto import trial_table
+from recsys.training import CURVE_ROWS, curve_users
+
+
+def live_runs(desk: Desk) -> None:
+    was_busy = any(entry.job for entry in desk.entries())
+
+    @st.fragment(run_every=POLL_SECONDS if was_busy else None)
+    def show() -> None:
+        entries = desk.entries()
+        seen_training().update(desk.bench.name(entry.wish) for entry in entries if entry.job)
+        if any(entry.job for entry in entries) != was_busy:
+            st.rerun()
+        show_notices(desk)
+        searches = [entry for entry in entries if entry.wish.effort and (entry.search or entry.job)]
+        searching = next((entry for entry in searches if entry.job and entry.job.rows), None)
+        with st.container():
+            if searching:
+                _trials(searching)
+            else:
+                _curves(desk, entries)
+        st.subheader("Runs", anchor=False)
+        with st.container(gap="xsmall"):
+            for entry in reversed(entries):
+                _row(desk, entry, entries)
+        if searches and not searching and searches[-1].search:
+            with st.expander(f"The trials of {plain(searches[-1].wish.title)}"):
+                _trials(searches[-1])
+
+    show()
+
+
+def _history(entry: Entry) -> pd.DataFrame | None:
+    if entry.outcome:
+        return entry.outcome.history if entry.model.passes > 1 else None
+    if entry.job and entry.job.rows and not entry.wish.effort:
+        return pd.DataFrame(map(asdict, entry.job.rows[:]))
+    return None
+
+
+def _curves(desk: Desk, entries: Sequence[Entry]) -> None:
+    colours, hidden = colours_of(entries), st.session_state.get("hidden_curves", set())
+    curves = [
+        charts.Curve(entry.label, colours[entry.label], history, model.rates)
+        for entry in entries
+        if entry.slug not in hidden and (history := _history(entry)) is not None and (model := entry.subject)
+    ]
+    if not curves:
+        st.info("Curves appear here for models that learn epoch by epoch, such as ALS and LFM.")
+        return
+    side_by_side(charts.convergence(curves))
+    train = desk.bench.experiment.train
+    sampled = len(train.users) > curve_users(train) or len(train) > 5 * CURVE_ROWS
+    st.caption(
+        "Dotted: the training data. Solid: validation data, which the model does not learn from. ★ marks "
+        "the best "
+        "epoch; a solid line that gets worse after it is overfitting."
+        + (
+            f" Validation is measured on a sample of at most {curve_users(train):,} users or {CURVE_ROWS:,} "
+            "ratings."
+            if sampled
+            else ""
+        )
+    )
+
+
+def _trials(entry: Entry) -> None:
+    trials = entry.search.trials if entry.search else entry.job.rows[:] if entry.job else []
+    figures = {
+        f"trials {rates}": figure for rates in (False, True) if (figure := charts.trials(trials, rates))
+    }
+    side_by_side(figures)
+    if entry.search:
+        table = trial_table(trials).dropna(axis=1, how="all")
+        table = table.sort_values([name for name in ("ndcg",) if name in table], ascending=False)
+        titles = {
+            "model": "Model",
+            "settings": "Settings",
+            "ndcg": "Validation NDCG@10",
+            "rmse": "Validation RMSE",
+        }
+        st.dataframe(table.rename(columns=titles), hide_index=True, height=250, placeholder="")
+
+
+def _row(desk: Desk, entry: Entry, entries: Sequence[Entry]) -> None:
+    key, model = entry.slug, entry.subject
+    with st.container(horizontal=True, vertical_alignment="center", border=True, key=f"run {key}"):
+        hidden, has_curve = (
+            st.session_state.setdefault("hidden_curves", set()),
+            bool(model and model.passes > 1),
+        )
+        st.checkbox(
+            f"**{plain(entry.label)}**",
+            has_curve and key not in hidden,
+            key=f"show {key} {has_curve}",
+            on_change=hidden.symmetric_difference_update,
+            args=({key},),
+            disabled=not has_curve,
+            width=270,
+        )
+        if entry.job:
+            trials = f", {counted(len(entry.job.rows), 'trial')} done" if entry.wish.effort else ""
+            st.progress(min(entry.job.done, 1.0), status(entry.job) + trials, width="stretch")
+        elif entry.problem:
+            st.markdown(f":red[{plain(entry.problem)}]", width="stretch")
+        else:
+            st.markdown(_summary(desk, entry, entries), width="stretch")
+        if model:
+            with st.popover("About", type="tertiary", key=f"about {key}"):
+                st.write(plain(model.summary))
+                st.latex(model.equation)
+                st.code(model.code(), wrap_lines=True)
+        if not desk.read_only:
+            _buttons(desk, entry)
+
+
+def _buttons(desk: Desk, entry: Entry) -> None:
+    def button(
+        label: str, action: Callable[..., object], *arguments: object, help: str | None = None
+    ) -> None:
+        st.button(label, f"{label} {entry.slug}", help, session.callback(action, *arguments), type="tertiary")
+
+    wish = entry.wish
+    if entry.job:
+        if not (wish.is_yardstick or entry.job.cancelled):
+            button(
+                "Cancel",
+                desk.cancel,
+                entry,
+                help="Stops now. A search keeps its best so far." if wish.effort else None,
+            )
+        return
+    if entry.problem or (entry.search and not entry.search.finished):
+        button("Try again", ask, desk, wish)
+    elif not wish.effort and any(setting.search for setting in entry.model.settings().values()):
+        button("Tune this model", ask, desk, Wish(wish.model, effort()))
+    if not wish.is_yardstick:
+        button("Remove", desk.remove, entry)
+
+
+def _summary(desk: Desk, entry: Entry, entries: Sequence[Entry]) -> str:
+    outcome = entry.outcome
+    assert outcome
+    facts = []
+    if outcome.answers:
+        scores = desk.comparison(entries).evaluations[entry.label]
+        name, title = ("rmse", "RMSE") if entry.model.rates else ("ndcg", "NDCG@10")
+        facts += [f"Test {title} {scores[name]:.3f}"] if scores.get(name, np.nan) >= 0 else []
+    if outcome.best_epoch:
+        facts.append(f"best epoch {outcome.best_epoch}")
+    facts.append(f"{outcome.seconds:.2f} s")
+    badges = [] if desk.bench.name(entry.wish) in seen_training() else [":green-badge[from cache]"]
+    if entry.search and not entry.search.finished:
+        badges.append(":orange-badge[stopped early: the best so far]")
+    return " ".join([f":gray[{' · '.join(facts)}]", *badges])

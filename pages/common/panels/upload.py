@@ -1,0 +1,192 @@
+"""Uploading, and correcting how a file is read."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.common import address, session
+from pages.common.backend.desk import Desk
+from pages.common.backend.site import site
+from pages.common.text import counted, plain
+from recsys.data.reading import Reading, preview
+from recsys.data.reading.options import ROLES
+from recsys.errors import LimitError, RecsysError
+
+_CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
+    "kind": (
+        "The values are",
+        {"ratings": "Ratings on a scale", "interactions": "Purchases, plays or clicks"},
+    ),
+    "layout": ("Layout", {"long": "A row for each rating", "matrix": "A matrix"}),
+    "header": ("The first row is", {True: "Column names", False: "Data"}),
+    "day_first": ("Dates are", {True: "Day first", False: "Month first"}),
+    "decimal": ("Decimal mark", {".": "Point", ",": "Comma"}),
+}
+_SHOWN_COLUMNS = 40
+
+
+def uploaders(desk: Desk) -> None:
+    """A file that is read leaves its box, which frees its memory. A refused one stays, to be corrected."""
+    turns = st.session_state.setdefault("upload_turns", {"ratings": 0, "names": 0})
+    left, right = st.columns(2)
+    formats = (
+        "CSV or other text, Excel, Parquet or JSON; gzip or zip. A row for each rating or purchase, or "
+        "a matrix."
+    )
+    file = left.file_uploader(
+        "Your ratings, purchases or plays", key=f"ratings {turns['ratings']}", help=formats
+    )
+    hint = "Any table with the item ids and their names or categories, such as movies.csv."
+    names = right.file_uploader("Item names (optional)", key=f"names {turns['names']}", help=hint)
+    if file:
+        _add(file)
+    elif names and desk.bench.is_sample:
+        st.info("Now add the ratings that these names belong to.")
+    elif names:
+        with session.reporting(lambda text: st.error(plain(f"{names.name}: {text}"))):
+            site().read(
+                lambda: desk.bench.dataset.add_names(names.name, names, site().quota.reading), names.size
+            )
+            turns["names"] += 1
+            st.rerun()
+
+
+def _add(file: Any) -> None:
+    attempt = st.session_state.get("attempt", {})
+    if attempt.get("file") != file.file_id:
+        attempt = st.session_state.attempt = {"file": file.file_id, "options": {}}
+    if "problem" not in attempt:
+        with st.spinner("Reading the file…"), session.reporting(lambda text: attempt.update(problem=text)):
+            try:
+                dataset = site().add(file.name, file, attempt["options"], session.own_datasets())
+            except LimitError:
+                attempt["head"] = None
+                raise
+            st.session_state.upload_turns["ratings"] += 1
+            address.open_data(dataset.id)
+            st.rerun()
+    st.error(plain(f"{file.name} was not loaded. {attempt['problem']}"))
+    if "head" not in attempt:
+        attempt["head"] = None
+        with session.reporting(lambda _: None):
+            known = {name: value for name, value in attempt["options"].items() if name in ("header", "sheet")}
+            attempt["head"] = site().read(
+                lambda: preview(file, **known, limits=site().quota.reading), file.size
+            )
+    if (head := attempt["head"]) is not None:
+
+        def retry(options: dict[str, Any]) -> None:
+            st.session_state.attempt = {"file": file.file_id, "options": options}
+
+        with st.expander("Tell it how to read the file", expanded=True):
+            _show_head(head, {})
+            _options_form(head, attempt["options"], None, retry, key=file.file_id)
+
+
+def account(reading: Reading) -> str:
+    unit = "cell" if reading.layout == "matrix" else "row"
+    return (
+        f"{counted(reading.rows_in_file, unit)} in the file = {reading.kept:,} kept + {reading.merged:,} "
+        "merged + "
+        f"{reading.left_out:,} left out."
+    )
+
+
+def how_it_was_read(desk: Desk) -> None:
+    dataset = desk.bench.dataset
+    reading, about = site().reading(dataset), dataset.about
+    st.subheader("How the file was read", anchor=False)
+    st.markdown("\n".join(f"- {plain(note.text)}" for note in reading.ratings.notes))
+    # The rows below may hold columns that were never used, which a link should not give away.
+    if desk.read_only:
+        return
+    _show_head(reading.preview, reading.roles)
+    examples = [
+        {"What": note.text, "Line": line, "Example": example}
+        for note in reading.ratings.notes
+        for line, example in zip(note.lines or [None] * len(note.examples), note.examples, strict=False)
+    ]
+    if examples:
+        with st.expander("Examples, with line numbers"):
+            st.dataframe(pd.DataFrame(examples).astype({"Line": "Int64"}), hide_index=True, placeholder="")
+
+    def read_again(options: dict[str, Any]) -> None:
+        with session.reporting(lambda text: desk.notices.append(f"Nothing was changed. {text}")):
+            site().read(
+                lambda: dataset.read_again(options, site().quota.reading), dataset.upload.stat().st_size
+            )
+            address.open_data(dataset.id)
+
+    with st.expander("Change how it is read"):
+        _options_form(reading.preview, about.options, reading, read_again, key=about.reading)
+
+
+def _show_head(head: pd.DataFrame, roles: dict[str, str]) -> None:
+    marked = {column: f"{role.upper()} · {column}" for role, column in roles.items()}
+    st.dataframe(head.iloc[:5, :_SHOWN_COLUMNS].rename(columns=marked), hide_index=True, placeholder="")
+
+
+def _options_form(
+    head: pd.DataFrame,
+    options: dict[str, Any],
+    reading: Reading | None,
+    apply: Callable[[dict[str, Any]], object],
+    key: str,
+) -> None:
+    """Whatever is left on Guess is guessed again, in the light of the rest."""
+    guessed: dict[str, Any] = {}
+    if reading:
+        guessed = {
+            **reading.roles,
+            "kind": reading.ratings.kind,
+            "layout": reading.layout,
+            "sheet": reading.sheet,
+        }
+    columns = {name: name for name in head.columns[:500]}
+    selects: dict[str, tuple[str, dict[Any, str]]] = {
+        role: (f"{role.title()} column", columns if role in ("user", "item") else {False: "None", **columns})
+        for role in ROLES
+    }
+    selects |= _CHOICES
+    if reading and reading.sheets:
+        selects["sheet"] = "Sheet or file", {name: name for name in reading.sheets}
+    chosen: dict[str, Any] = {}
+    with st.form(f"options {key}", border=False):
+        with st.container(horizontal=True):
+            for name, (label, names) in selects.items():
+                guess = names.get(guessed.get(name)) if name not in options else None
+                names = {None: f"Guess: {guess}" if guess else "Guess", **names}
+                index = list(names).index(options.get(name)) if options.get(name) in names else 0
+                chosen[name] = st.selectbox(label, list(names), index, names.__getitem__, width=185)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            marker = options.get("missing")
+            found = f"Guess: {reading.missing:g}" if reading and reading.missing is not None else "Guess"
+            shown = "" if marker is None else "none" if marker is False else f"{marker:g}"
+            help = (
+                "The number that stands for a missing rating, such as 0 or 99. Type “none” if every number "
+                "is real."
+            )
+            typed = st.text_input("“No rating” marker", shown, 20, placeholder=found, help=help, width=185)
+            for side in ("user", "item"):
+                name, help = f"min_{side}_ratings", f"Leave out each {side} with fewer rows than this."
+                least = st.number_input(
+                    f"Minimum per {side}", 1, 10**6, options.get(name, 1), help=help, width=185
+                )
+                chosen[name] = least if least > 1 else None
+            chosen["swap"] = st.toggle("Swap users and items", options.get("swap", False)) or None
+        if st.form_submit_button("Read it this way", type="primary"):
+            with session.reporting():
+                chosen["missing"] = _marker(typed)
+                apply({name: value for name, value in chosen.items() if value is not None})
+            st.rerun()
+
+
+def _marker(typed: str) -> float | bool | None:
+    if (text := typed.strip().lower()) in ("", "none"):
+        return False if text else None
+    try:
+        return float(text.replace("−", "-").replace(",", "."))
+    except ValueError:
+        raise RecsysError("The marker must be a number, such as 0 or 99, or “none”.") from None

@@ -1,0 +1,116 @@
+"""A comparison as one HTML file that needs no network, and the Python that reproduces a run."""
+
+import math
+from collections.abc import Mapping
+from html import escape
+
+import pandas as pd
+
+from pages.common.backend.bench import Bench
+from pages.common.backend.site import SAMPLES
+from pages.common.charts import comparison as charts
+from pages.common.widgets import CHART_CONFIG
+from recsys.data.samples import SAMPLE_TERMS
+from recsys.evaluation.comparison import Comparison
+from recsys.evaluation.definitions import METRICS, formatted
+from recsys.evaluation.folds import fold_summary
+
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1f2633 }
+body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+table { border-collapse: collapse; display: block; overflow-x: auto; border: 0 }
+th, td { padding: .3rem .6rem; text-align: right; border: 0; border-bottom: 1px solid #dde1e8 }
+th:first-child { text-align: left }
+pre { background: #f3f5f9; padding: .8rem; overflow-x: auto }
+dt { font-weight: 600 }
+.verdict { background: #edf2ff; padding: .8rem 1rem; border-radius: .5rem }
+"""
+_METHOD = (
+    "Each model stopped early on validation data cut from the training part, was fitted on the whole "
+    "training "
+    "part, and was scored once on the test part. Lists rank the whole catalogue. Intervals and ties "
+    "come from "
+    "a paired bootstrap over users, at 95%."
+)
+
+
+def name_of(bench: Bench) -> str:
+    return SAMPLES.get(bench.dataset.id) or bench.dataset.about.name
+
+
+def reproduction(bench: Bench, comparison: Comparison, label: str) -> str:
+    about, exam = bench.dataset.about, comparison.exam
+    options = "".join(f", {name}={value!r}" for name, value in about.options.items())
+    samples = {"sample": "ratings, catalog = recsys.sample()", "example": "ratings = recsys.worked_example()"}
+    judging = "" if comparison.liked_above is None else f", liked_above={_number(comparison.liked_above)}"
+    judging += f", most_users={exam.most_users}" if exam.is_sampled else ""
+    lines = [
+        "import recsys\n",
+        samples.get(bench.dataset.id, f"ratings = recsys.read_ratings({about.name!r}{options})"),
+        f"train, test = recsys.split({', '.join(filter(None, ['ratings', bench.split.describe()]))})",
+        f"model = {comparison.outcomes[label].stopped.code()}",
+        f"print(recsys.evaluate(model.fit(train), test{judging}))",
+    ]
+    return "\n".join(lines)
+
+
+def _number(value: float) -> str:
+    return repr(value) if math.isfinite(value) else f"float({str(value)!r})"
+
+
+def folds_table(folds: pd.DataFrame) -> pd.DataFrame:
+    summary = fold_summary(folds)
+    cells = {
+        METRICS[name].title: [
+            f"{mean:.3f} ± {spread:.3f}" if mean >= 0 else ""
+            for mean, spread in summary[[name, f"{name}_std"]].to_numpy()
+        ]
+        for name in ("ndcg", "rmse")
+        if name in summary
+    }
+    return pd.DataFrame(cells, summary.index.rename(None))
+
+
+def html_report(
+    bench: Bench, comparison: Comparison, colours: Mapping[str, str], folds: pd.DataFrame | None
+) -> str:
+    ratings, title = bench.ratings, escape(f"Model comparison: {name_of(bench)}")
+    figures = [*charts.standings(comparison, colours), *charts.trade_offs(comparison, colours)]
+    drawn = [
+        figure.update_layout(template="plotly_white").to_html(
+            full_html=False, include_plotlyjs=number == 0, config=CHART_CONFIG | {"displayModeBar": False}
+        )
+        for number, figure in enumerate(figures)
+    ]
+    data = [
+        f"{repr(ratings)[1:-1]}; {ratings.density:.2%} of all pairs.",
+        *(note.text for note in ratings.notes),
+    ]
+    sections = {
+        "Verdict": "".join(f'<p class="verdict">{escape(each)}</p>' for each in comparison.verdict)
+        + _list(comparison.findings),
+        "Results": formatted(comparison.table).to_html() + "".join(drawn),
+        "Cross-validation": ""
+        if folds is None
+        else f"<p>Mean ± standard deviation over {folds['fold'].max()} folds.</p>"
+        + folds_table(folds).to_html(),
+        "Data": _list([*data, SAMPLE_TERMS] if bench.dataset.id == "sample" else data),
+        "Split and method": _list([comparison.method, _METHOD]),
+        "Settings, and how to reproduce each run": "".join(
+            f"<h3>{escape(label)}</h3><pre>{escape(reproduction(bench, comparison, label))}</pre>"
+            for label in comparison.table.index
+        ),
+        "Metrics": "<dl>"
+        + "".join(f"<dt>{each.title}</dt><dd>{escape(each.meaning)}</dd>" for each in METRICS.values())
+        + "</dl>",
+    }
+    body = "".join(f"<h2>{heading}</h2>{content}" for heading, content in sections.items() if content)
+    head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>'
+    return (
+        "<!doctype html><html "
+        f'lang="en"><head>{head}<style>{_STYLE}</style></head><body><h1>{title}</h1>{body}</body></html>'
+    )
+
+
+def _list(texts: list[str]) -> str:
+    return "<ul>" + "".join(f"<li>{escape(text)}</li>" for text in texts) + "</ul>"

@@ -1,0 +1,50 @@
+"""Hooks into the web server: start-up, host names and errors."""
+
+import threading
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import streamlit as st
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from recsys.errors import RecsysError
+from recsys.launcher import LOCAL_HOSTS, is_local
+
+_SWEEP_SECONDS = 300
+
+
+def middleware() -> list[Middleware]:
+    """On one's own machine, refuse other host names, by which a web site could reach the app."""
+    return [Middleware(TrustedHostMiddleware, allowed_hosts=LOCAL_HOSTS)] if is_local() else []
+
+
+@asynccontextmanager
+async def lifespan(_app: Any) -> AsyncIterator[None]:
+    from pages.common.backend.site import site
+
+    threading.Thread(target=_keep_house, daemon=True).start()
+    yield
+    site().queue.cancel_all()
+
+
+def show_error(error: Exception) -> bool:
+    from pages.common.text import plain
+
+    if isinstance(error, RecsysError):
+        st.error(plain(str(error)))
+    else:
+        st.error("Something went wrong on this page. Your data is safe: reload the page to go on.")
+    return True
+
+
+def _keep_house() -> None:
+    from pages.common.backend.desk import warm_up
+    from pages.common.backend.site import site
+
+    warm_up()
+    while True:
+        site().sweep()
+        time.sleep(_SWEEP_SECONDS)

@@ -1,0 +1,75 @@
+"""Controls that several pages use."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from pages.common import address
+from pages.common.backend.board import Wish
+from pages.common.backend.desk import Desk, Entry
+from pages.common.charts.style import model_colours
+from pages.common.text import plain
+from recsys.settings import Setting
+
+CHART_CONFIG = {"displaylogo": False, "showSendToCloud": False}
+
+
+def chart(figure: go.Figure, toolbar: bool = False, **more: Any) -> Any:
+    return st.plotly_chart(
+        figure, config=CHART_CONFIG | {"displayModeBar": "hover" if toolbar else False}, **more
+    )
+
+
+def side_by_side(figures: Mapping[Any, go.Figure]) -> None:
+    """They stack on a phone. A chart that keeps its key is updated in place."""
+    for column, (key, figure) in zip(
+        st.columns(len(figures) or 1, gap="medium"), figures.items(), strict=False
+    ):
+        with column:
+            chart(figure, key=f"chart {key}")
+
+
+def colours_of(entries: Sequence[Entry]) -> dict[str, str]:
+    return model_colours({entry.label: entry.subject for entry in entries})
+
+
+def choice(
+    label: str, names: Mapping[str, str], current: str | None, on_change: Callable[[str], object], **more: Any
+) -> None:
+    """A select box that shows a value kept elsewhere, such as in the address."""
+    key = f"choice {label}"
+    st.session_state[key] = current if current in names else None
+
+    def changed() -> None:
+        on_change(st.session_state[key] or "")
+
+    st.selectbox(label, list(names), format_func=names.__getitem__, key=key, on_change=changed, **more)
+
+
+def model_picker(desk: Desk, entries: Sequence[Entry], default: Entry | None) -> Entry:
+    """The run named in the address, or else the default."""
+    asked = address.get("model")
+    entry = next((each for each in entries if each.slug == asked), None)
+    if asked and not entry and asked.removesuffix(",rater") not in map(Wish.text, desk.wishes):
+        desk.notices.append(f"There is no finished run “{asked}” on this data, so the best one is shown.")
+        address.update(model=None)
+    entry = entry or default or entries[0]
+    names = {each.slug: each.label for each in entries}
+    help = "Opens on the best one. Train more on the Train page."
+    choice("Model", names, entry.slug, lambda slug: address.update(model=slug), help=help, width=260)
+    st.session_state.showing["model"] = entry.slug
+    return entry
+
+
+def setting_input(name: str, setting: Setting, value: Any, key: str) -> Any:
+    label = name.replace("_", " ").capitalize()
+    shared: dict[str, Any] = {"key": key, "help": plain(setting.help), "persist_state": "session"}
+    if isinstance(setting.default, bool):
+        return st.toggle(label, value, **shared)
+    kind = type(setting.default)
+    if kind is float:
+        shared |= {"format": "%g", "step": 10.0 ** math.floor(math.log10(value or 0.1))}
+    return st.number_input(label, kind(setting.low), kind(setting.high), kind(value), width=150, **shared)

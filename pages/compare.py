@@ -1,0 +1,71 @@
+"""Compare: which model is best, by how much, and how sure that is."""
+
+from functools import partial
+
+import streamlit as st
+
+from pages.common.charts import comparison as charts
+from pages.common.frame import go_to, page, ready_entries
+from pages.common.panels.choosing import auto_button
+from pages.common.panels.folds import cross_validation
+from pages.common.report import html_report, reproduction
+from pages.common.text import plain
+from pages.common.widgets import colours_of, side_by_side
+from recsys.data.summary import scale_steps
+from recsys.evaluation.definitions import METRICS, formatted
+from recsys.evaluation.metrics import ANY_RATING
+
+with page("Compare", "Every run, tested on the same held-out data.") as desk:
+    entries, ratings = ready_entries(desk), desk.bench.ratings
+    colours, hit_key = colours_of(desk.entries()), f"hit {ratings.digest}"
+    comparison = desk.comparison(entries, st.session_state.get(hit_key))
+
+    st.success("\n\n".join(map(plain, comparison.verdict)), icon=":material/verified:")
+    if findings := comparison.findings:
+        st.markdown("\n".join(f"- {plain(finding)}" for finding in findings))
+    side_by_side(dict(enumerate(charts.standings(comparison, colours))))
+    actions = st.container(horizontal=True)
+
+    table = formatted(comparison.table)
+    helped = {
+        each.title: st.column_config.TextColumn(help=each.meaning, alignment="right")
+        for each in METRICS.values()
+    }
+    st.dataframe(table, column_config=helped, height="content")
+    st.caption(plain(comparison.method))
+    if ratings.kind == "ratings":
+        levels = {None: "Rated above the mean", ANY_RATING: "Any item the user had"}
+        levels |= {level: f"Rated above {level:g}" for level in scale_steps(ratings, 10)[:-1]}
+        st.selectbox(
+            "A hit is",
+            levels,
+            format_func=levels.__getitem__,
+            key=hit_key,
+            persist_state="session",
+            width=260,
+        )
+    side_by_side(
+        {f"trade-off {k}": figure for k, figure in enumerate(charts.trade_offs(comparison, colours))}
+    )
+
+    with st.expander("Cross-validation"):
+        folds = cross_validation(desk, entries, comparison.liked_above)
+    with st.expander("Reproduce a run in Python"):
+        label = st.selectbox("Run", comparison.table.index, width=360)
+        st.code(code := reproduction(desk.bench, comparison, label), wrap_lines=True)
+        st.download_button(
+            "Download the script", code + "\n", "reproduce.py", icon=":material/code:", on_click="ignore"
+        )
+
+    with actions:
+        report = partial(html_report, desk.bench, comparison, colours, folds)
+        st.download_button(
+            "Download the report",
+            report,
+            "report.html",
+            "text/html",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+        if not desk.read_only and all(wish.model for wish in desk.wishes) and auto_button(desk):
+            go_to("train")
