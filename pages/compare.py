@@ -12,6 +12,7 @@ from pages.common.report import html_report, reproduction
 from pages.common.text import plain
 from pages.common.widgets import colours_of, side_by_side
 from recsys.data.summary import scale_steps
+from recsys.evaluation.bootstrap import PAIRED
 from recsys.evaluation.definitions import METRICS, formatted
 from recsys.evaluation.metrics import ANY_RATING
 
@@ -32,7 +33,7 @@ with page("Compare", "Every run, tested on the same held-out data.") as desk:
         for each in METRICS.values()
     }
     st.dataframe(table, column_config=helped, height="content")
-    st.caption(plain(comparison.method))
+    st.caption(plain(f"{comparison.method} {PAIRED}"))
     if ratings.kind == "ratings":
         levels = {None: "Rated above the mean", ANY_RATING: "Any item the user had"}
         levels |= {level: f"Rated above {level:g}" for level in scale_steps(ratings, 10)[:-1]}

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.common.frame import page, ready_entries
 from pages.common.panels.axes import factor_view
 from pages.common.panels.map import factor_map
-from pages.common.widgets import model_picker
+from pages.common.widgets import model_picker, segments
 
 with page("Embeddings", "The tastes that a model has found.") as desk:
     entries = ready_entries(desk)
@@ -13,14 +13,7 @@ with page("Embeddings", "The tastes that a model has found.") as desk:
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
         entry = model_picker(desk, entries, desk.best(entries, among=with_factors))
-        shown = st.segmented_control(
-            "Show",
-            ["Items", "Users", "Factors"],
-            default="Items",
-            required=True,
-            key="map of",
-            persist_state="session",
-        )
+        shown = segments("Show", ["Items", "Users", "Factors"], key="map of")
     fitted = desk.bench.fitted(entry.model)
     if shown == "Factors":
         factor_view(desk, entry, fitted, controls)

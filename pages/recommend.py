@@ -9,23 +9,14 @@ from pages.common.panels.known_user import known_user, small_matrix, user_picker
 from pages.common.panels.lists import active_rules, rule_controls
 from pages.common.panels.newcomer import newcomer
 from pages.common.text import plain
-from pages.common.widgets import choice, model_picker
+from pages.common.widgets import choice, model_picker, segments
 
-USER, NEW, EVERYONE = "A user", "Someone new", "Everyone"
+USER, NEW, EVERYONE = "A user", "Someone new", "Everyone (file)"
 
 with page("Recommend", "What to offer, and why.") as desk:
     entries, bench = ready_entries(desk), desk.bench
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        help = "Everyone gives a file to download."
-        mode = st.segmented_control(
-            "For",
-            [USER, NEW, EVERYONE],
-            default=USER,
-            required=True,
-            help=help,
-            key="for",
-            persist_state="session",
-        )
+        mode = segments("For", [USER, NEW, EVERYONE], key="for")
         user = user_picker(bench.ratings) if mode == USER else ""
         entry = model_picker(desk, entries, desk.best(entries))
         others = {each.slug: each for each in entries if each is not entry and mode != EVERYONE}

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeAlias
 
 import pandas as pd
@@ -11,6 +11,7 @@ import pandas as pd
 from recsys.archive import storable
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
+from recsys.data.synthetic import synthetic
 from recsys.errors import InputError
 from recsys.evaluation.metrics import Answers, Exam
 from recsys.models.model import Model
@@ -116,6 +117,8 @@ class Experiment:
     def assess(self, model: Model, on_progress: OnProgress | None = None) -> Outcome:
         """Train on the training part, and answer for the test part."""
         model.check(self.train)
+        for each in getattr(model, "members", [model]):
+            _compile(type(each))
         stopped, history = model, None
         if model.passes > 1 and (inner := cut(self.train, self.split.for_validation())):
             history = model.fit(*inner, on_epoch=_reporter(on_progress, 0, model, curve=True)).history
@@ -130,6 +133,13 @@ class Experiment:
         outcome = self.assess(model, on_progress)
         report = _reporter(on_progress, 2, outcome.stopped, curve=False)
         return Run(outcome, outcome.stopped.fit(self.ratings, on_epoch=report))
+
+
+@cache
+def _compile(kind: type[Model]) -> None:
+    """Fit once on a few rows, so that compiling is not counted as training time."""
+    for shape in ((80, 120), (120, 80)):
+        kind().fit(synthetic(200, *shape))
 
 
 _STAGES = ("Learning", "Refitting for the test", "Refitting on all the data")

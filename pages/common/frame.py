@@ -19,11 +19,17 @@ from recsys.evaluation.comparison import distinct
 
 POLL_SECONDS = 0.5
 _PATIENCE_SECONDS = 15
+_LOGO = (
+    '<svg xmlns="http://www.w3.org/2000/svg" width="104" height="24" viewBox="0 0 104 24">'
+    '<text y="18" font-family="sans-serif" font-size="17" font-weight="700" fill="#4c6ef5">'
+    "Recsys Lab</text></svg>"
+)
 
 
 @contextmanager
 def page(title: str, lead: str) -> Iterator[Desk]:
     st.set_page_config(f"{title} · Recsys Lab", ":material/recommend:", layout="wide")
+    st.logo(_LOGO)
     desk = session.open_desk()
     address.publish()
     st.session_state.showing = {}

@@ -11,6 +11,7 @@ from pages.common.backend.site import SAMPLES
 from pages.common.charts import comparison as charts
 from pages.common.widgets import CHART_CONFIG
 from recsys.data.samples import SAMPLE_TERMS
+from recsys.evaluation.bootstrap import PAIRED
 from recsys.evaluation.comparison import Comparison
 from recsys.evaluation.definitions import METRICS, formatted
 from recsys.evaluation.folds import fold_summary
@@ -27,10 +28,7 @@ dt { font-weight: 600 }
 """
 _METHOD = (
     "Each model stopped early on validation data cut from the training part, was fitted on the whole "
-    "training "
-    "part, and was scored once on the test part. Lists rank the whole catalogue. Intervals and ties "
-    "come from "
-    "a paired bootstrap over users, at 95%."
+    "training part, and was scored once on the test part. Lists rank the whole catalogue."
 )
 
 
@@ -95,7 +93,7 @@ def html_report(
         else f"<p>Mean ± standard deviation over {folds['fold'].max()} folds.</p>"
         + folds_table(folds).to_html(),
         "Data": _list([*data, SAMPLE_TERMS] if bench.dataset.id == "sample" else data),
-        "Split and method": _list([comparison.method, _METHOD]),
+        "Split and method": _list([comparison.method, _METHOD, PAIRED]),
         "Settings, and how to reproduce each run": "".join(
             f"<h3>{escape(label)}</h3><pre>{escape(reproduction(bench, comparison, label))}</pre>"
             for label in comparison.table.index

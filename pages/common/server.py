@@ -1,5 +1,6 @@
 """Hooks into the web server: start-up, host names and errors."""
 
+import sys
 import threading
 import time
 from collections.abc import AsyncIterator
@@ -25,6 +26,8 @@ def middleware() -> list[Middleware]:
 async def lifespan(_app: Any) -> AsyncIterator[None]:
     from pages.common.backend.site import site
 
+    # A kernel that returns must wait for a page to let go of the GIL, by default for 5 ms each time.
+    sys.setswitchinterval(0.0005)
     threading.Thread(target=_keep_house, daemon=True).start()
     yield
     site().queue.cancel_all()

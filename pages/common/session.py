@@ -51,6 +51,7 @@ def open_desk() -> Desk:
     if dataset.id not in SAMPLES or not site().hosted:
         visitor = next(iter(dataset.about.earlier), dataset.id)
     desk = Desk(Bench(site(), dataset, board.split), board, visitor, keep, read_only, notices())
+    desk.witnessed = st.session_state.setdefault("witnessed", set())
     if in_address:
         _check_link(desk, problems)
     desk.notices += problems

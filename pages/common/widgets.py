@@ -1,7 +1,7 @@
 """Controls that several pages use."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -47,6 +47,13 @@ def choice(
         on_change(st.session_state[key] or "")
 
     st.selectbox(label, list(names), format_func=names.__getitem__, key=key, on_change=changed, **more)
+
+
+def segments(label: str, options: Iterable[Any], key: str, default: Any = None, **more: Any) -> Any:
+    """One of a few options, the first by default, remembered across pages."""
+    options = list(options)
+    fixed: dict[str, Any] = {"required": True, "size": "large", "persist_state": "session"}
+    return st.segmented_control(label, options, default=default or options[0], key=key, **fixed, **more)
 
 
 def model_picker(desk: Desk, entries: Sequence[Entry], default: Entry | None) -> Entry:

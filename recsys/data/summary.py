@@ -66,6 +66,12 @@ def activity(ratings: Ratings) -> pd.Series | None:
     return pd.Series(counts, (periods.min() + np.arange(len(counts))).astype("datetime64[s]"), name=name)
 
 
+def typical_user(ratings: Ratings) -> str:
+    """The first with a history of at least the mean length, and something left to recommend."""
+    counts = ratings.user_counts
+    return str(ratings.users[np.argmax(2 * (counts < len(ratings.items)) + (counts >= counts.mean()))])
+
+
 def history_of(ratings: Ratings, user_code: int) -> pd.DataFrame:
     """One user's rows, the highest values first and then the latest: item, value (and time)."""
     rows = ratings.take(np.flatnonzero(ratings.user_codes == user_code)).to_frame().drop(columns="user")

@@ -14,6 +14,10 @@ _RESAMPLES = 2000
 _MOST_GROUPS = 1000
 # With fewer users the bootstrap's intervals are too narrow to rest a verdict on.
 FEWEST_USERS = 20
+PAIRED = (
+    "Intervals are from a bootstrap over users. Ties are judged on the same users' differences, so one model "
+    "can win even where two intervals overlap."
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,7 +36,12 @@ class BiasedMF(Model):
             "by_hand": True,
             "patience": 0,
         },
-        "Overfit": {"factors": 128, "epochs": 60, "regularization": 0.0, "patience": 0},
+        "Overfit": {"factors": 16, "epochs": 60, "learning_rate": 0.02, "regularization": 0.0, "patience": 0},
+    }
+    lessons: ClassVar[dict[str, str]] = {
+        "Worked example": "It is made for the 5 × 5 example, where each step can be followed on paper.",
+        "Overfit": "With no regularization and no early stop, it learns the training ratings by heart: their "
+        "error keeps falling while the validation error turns and climbs.",
     }
 
     factors: int = shared("factors", 64, (16, 128))

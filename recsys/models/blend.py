@@ -125,7 +125,8 @@ class BlendScorer(Scorer):
         return np.sum(shares, axis=0)
 
     def factors(self) -> tuple[Array, Array] | None:
-        return next(filter(None, (member.factors() for member in self.members)), None)
+        heaviest_first = sorted(self._weighted(), key=lambda pair: -pair[0])
+        return next(filter(None, (member.factors() for _, member in heaviest_first)), None)
 
     def _weighted(self) -> Iterator[tuple[float, Scorer]]:
         return zip(self.weights.tolist(), self.members, strict=True)

@@ -42,7 +42,14 @@ class LFM(Model):
             "popularity_exponent": 0.0,
             "initial_spread": 1.0,
             "weighted": False,
+            "patience": 0,
         }
+    }
+    lessons: ClassVar[dict[str, str]] = {
+        "Tutorial": "It starts from large random numbers, which rarely seen items never unlearn, so "
+        "they crowd "
+        "the lists. It also draws one negative, uniformly. Set initial spread to 0.1 to see the "
+        "larger effect."
     }
 
     factors: int = shared("factors", 32, (16, 96))

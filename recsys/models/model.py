@@ -26,6 +26,7 @@ class Model(Settings, ABC):
     task: ClassVar[Literal["ranking", "rating"]] = "ranking"
     loss_name: ClassVar[str] = "Training loss"
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
+    lessons: ClassVar[dict[str, str]] = {}  # what to see in each preset
     starting_points: ClassVar[tuple[dict[str, Any], ...]] = ()  # what tuning tries first
     version: ClassVar[int] = 1
 
@@ -61,11 +62,14 @@ class Model(Settings, ABC):
     def family(self) -> str:
         return self.title
 
+    @property
+    def preset(self) -> str | None:
+        return next((name for name, values in self.presets.items() if type(self)(**values) == self), None)
+
     def label(self) -> str:
         """The title, with the preset or the first settings that were changed."""
         changed = [f"{name.replace('_', ' ')} {value}" for name, value in self.changes().items()]
-        named = [name for name, values in self.presets.items() if type(self)(**values) == self]
-        detail = named[0] if named else ", ".join(changed[:1] + ["…"] * (len(changed) > 1))
+        detail = self.preset or ", ".join(changed[:1] + ["…"] * (len(changed) > 1))
         return f"{self.title} ({detail})" if detail else self.title
 
     def fingerprint(self) -> str:

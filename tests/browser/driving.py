@@ -41,7 +41,9 @@ class Server:
     def start(self):
         self.home.mkdir(parents=True, exist_ok=True)
         with (self.home / "server.log").open("ab") as log:
-            self.process = subprocess.Popen(self.command, cwd=self.folder, env=self.environment, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                self.command, cwd=self.folder, env=self.environment, stdout=log, stderr=log
+            )
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         while self.process.poll() is None:
             try:

@@ -60,6 +60,8 @@ class Desk:
     keep: Callable[[Board], object]
     read_only: bool = False
     notices: list[str] = field(default_factory=list)
+    # The results that this visitor saw being made. All others came from the cache.
+    witnessed: set[str] = field(default_factory=set)
 
     @property
     def wishes(self) -> list[Wish]:
@@ -107,20 +109,22 @@ class Desk:
                     return able[label]
         return next((able[label] for label in personal or able), None)
 
-    def ask(self, wish: Wish) -> bool:
-        """Add a wish, or try it again. True if it came from the cache."""
+    def is_cached(self, entry: Entry) -> bool:
+        return self.bench.name(entry.wish) not in self.witnessed
+
+    def ask(self, wish: Wish) -> None:
+        """Add a wish, or try it again."""
         quota, bench = self.bench.site.quota, self.bench
         if wish not in self.wishes and len(self.wishes) >= quota.runs:
             raise refusal(f"This demo keeps {quota.runs:.0f} runs for a data set. Remove one first.")
         done = bench.dataset.results.has(name := bench.name(wish))
-        if cached := done and not (wish.effort and not bench.load(name, Search).finished):
-            bench.site.queue.forget(self._key(name))
+        if done and not (wish.effort and not bench.load(name, Search).finished):
+            self.witnessed.discard(name)
         else:
             self._start(wish)
         # Asking for a search again makes it the latest, whose choice is the default.
         kept = [each for each in self._chosen() if each != wish or not wish.effort]
         self._change(wishes=tuple(dict.fromkeys([*kept, wish])))
-        return cached
 
     def cancel(self, entry: Entry) -> None:
         """A search that has finished some trials stays, with its best so far."""
@@ -167,6 +171,7 @@ class Desk:
         bench, waiting = self.bench, Entry(wish, wish.title, wish.text())
         results, name = bench.dataset.results, bench.name(wish)
         if job := self.job(name):
+            self.witnessed.add(name)
             if not (self.read_only or job.cancelled or wish.effort):
                 job.watchers.add(self.visitor)
             yield replace(waiting, job=job)
@@ -206,6 +211,7 @@ class Desk:
             quota.check_time(3 * (wish.model.work(ratings) + 0.003 * wish.model.passes))
         if wish.effort:
             quota.check_time(budget(ratings, EFFORTS[wish.effort]) / 2)
+        self.witnessed.add(self.bench.name(wish))
         return self.start(self.bench.name(wish), partial(self.bench.fulfil, wish))
 
     def _predicts(self, entry: Entry) -> bool:

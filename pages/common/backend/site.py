@@ -4,11 +4,10 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import IO, Any, TypeVar
 
-import pyarrow as pa
 from cachetools import LRUCache, cached
 
 from pages.common.backend.jobs import JobQueue
-from pages.common.backend.quota import MB, Quota, refusal
+from pages.common.backend.quota import MB, Quota, refusal, release_memory
 from recsys.data.reading import Reading
 from recsys.launcher import is_local
 from recsys.store.datasets import Dataset
@@ -90,12 +89,6 @@ class Site:
             }
             for key in [key for key in self._held if key[0] in gone]:
                 del self._held[key]
-
-
-def release_memory() -> None:
-    """Hand freed memory back to the system. Arrow's system pool asks the C library to, for everyone."""
-    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
-        pool.release_unused()
 
 
 @cached({}, condition=threading.Condition())

@@ -53,7 +53,7 @@ def completed_matrix(completed: pd.DataFrame, ratings: Ratings) -> go.Figure:
                 z=np.where(cells, values, np.nan),
                 text=np.where(cells, np.vectorize(pattern.format)(values), ""),
                 texttemplate="%{text}" if max(ratings.shape) <= 20 else None,
-                textfont={"color": "#1f2633"},
+                textfont={"color": "#1f2633", "size": 16 if max(ratings.shape) <= 8 else 10},
                 customdata=[[f"User {user}, {item}" for item in items] for user in users],
                 hovertemplate=f"%{{customdata}}: %{{z:.2f}} ({kind})<extra></extra>",
                 hoverongaps=False,

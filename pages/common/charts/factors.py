@@ -12,12 +12,13 @@ from pages.common.text import chart_text
 from recsys.arrays import Array
 from recsys.embedding.maps import OTHER, Map
 
+_RED = "#e01e37"
 # How each kind of lit point is drawn: colour, symbol and size.
 _LIGHTS = {
     "Already has": (ACCENT, "circle", 8),
     "Recommended": (GREEN, "diamond", 13),
-    "Neighbours": (WARM, "circle-open", 14),
-    "Chosen": ("#e03131", "x", 15),
+    "Neighbours": (_RED, "circle-open", 14),
+    "Chosen": (_RED, "circle", 16),
 }
 
 
@@ -64,7 +65,7 @@ def factor_map(
         if len(codes := placed.shown[groups.codes[placed.shown] == number]):
             colour = MUTED if name == OTHER else CATEGORIES[number % len(CATEGORIES)]
             traces.append(
-                points(codes, name, color=colour, size=sizes[codes], opacity=0.65, line={"width": 0})
+                points(codes, name, color=colour, size=sizes[codes], opacity=0.5, line={"width": 0})
             )
     for name, codes in lit.items():
         colour, symbol, size = _LIGHTS[name]
@@ -92,6 +93,15 @@ def factor_map(
                 for axis, title in zip("xyz", axes, strict=True)
             }
         )
+    for code in lit.get("Chosen", ()):
+        x, y = placed.points[code, :2].tolist()
+        label = {
+            "text": chart_text(names[code], 40),
+            "bgcolor": _RED,
+            "font": {"color": "white"},
+            "arrowcolor": _RED,
+        }
+        figure.add_annotation(x=x, y=y, ax=0, ay=-40, **label)
     bare = {"showticklabels": False, "showgrid": False, "zeroline": False}
     return figure.update_xaxes(bare).update_yaxes(bare)
 

@@ -33,7 +33,13 @@ def convergence(curves: Sequence[Curve]) -> dict[str, go.Figure]:
     if rankers:
         losses = [_training(curve, in_legend=True) for curve in rankers]
         figures["loss"] = styled(
-            losses, "What ranking models minimise", "Epoch", "Training loss", yaxis_type="log", **shared
+            losses,
+            "What ranking models minimise",
+            "Epoch",
+            "Training loss",
+            yaxis_type="log",
+            yaxis_dtick="D2",
+            **shared,
         )
     if raters:
         errors = [

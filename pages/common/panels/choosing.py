@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import date
-from typing import Any
 
 import streamlit as st
 
@@ -10,7 +9,7 @@ from pages.common import session
 from pages.common.backend.board import Wish
 from pages.common.backend.desk import Desk
 from pages.common.text import plain
-from pages.common.widgets import setting_input
+from pages.common.widgets import segments, setting_input
 from recsys.data.splitting import Split, date_for_share
 from recsys.evaluation.comparison import YARDSTICKS
 from recsys.models import MODELS
@@ -26,12 +25,7 @@ _METHODS = {"latest": "Each user's latest", "random": "Random", "date": "After a
 def ask(desk: Desk, *wishes: Wish) -> None:
     for wish in wishes:
         with session.reporting():
-            (seen_training().discard if desk.ask(wish) else seen_training().add)(desk.bench.name(wish))
-
-
-def seen_training() -> set[str]:
-    """The results that this session saw being made. All others came from the cache."""
-    return st.session_state.setdefault("seen_training", set())
+            desk.ask(wish)
 
 
 def effort() -> Effort:
@@ -59,34 +53,18 @@ def chooser(desk: Desk) -> None:
         able,
         format_func=lambda name: able[name].title,
         selection_mode="multi",
+        size="large",
         key=key,
         help=help,
         persist_state="session",
     )
     models = []
-    with st.expander("Settings, presets and the test split"):
-        *tabs, auto, split = st.tabs([*(able[name].title for name in picked), "Auto", "Test split"])
-        for name, tab in zip(picked, tabs, strict=True):
-            with tab:
-                models.append(_settings(able[name]))
-        with auto:
-            st.caption(_AUTO_HELP)
-            help = (
-                "Quick does a quarter of the work of normal, and thorough five times as much. Tune "
-                "uses it too."
-            )
-            st.segmented_control(
-                "Effort",
-                EFFORTS,
-                default="normal",
-                required=True,
-                format_func=str.title,
-                key="effort",
-                help=help,
-                persist_state="session",
-            )
-        with split:
-            _split_form(desk)
+    with st.container():
+        if picked:
+            with st.expander("Settings, presets and equations"):
+                for name, tab in zip(picked, st.tabs([able[name].title for name in picked]), strict=True):
+                    with tab:
+                        models.append(_settings(able[name]))
     with row:
         if st.button(
             "Train",
@@ -97,24 +75,25 @@ def chooser(desk: Desk) -> None:
             ask(desk, *map(Wish, models))
         st.space("stretch")
         auto_button(desk)
+        with st.popover("Options"):
+            help = "Quick does a quarter of the work of normal, and thorough five times as much."
+            segments(
+                "Effort for Auto and tuning", EFFORTS, "effort", "normal", format_func=str.title, help=help
+            )
+            _split_form(desk)
 
 
 def _settings(kind: type[Model]) -> Model:
-    st.caption(plain(kind.summary))
-    st.latex(kind.equation)
-    preset = "Default"
+    about = st.container(horizontal=True, vertical_alignment="center", gap="large")
+    about.markdown(plain(kind.summary), width=330)
+    about.latex(kind.equation, width="content")
+    preset, row = "Default", st.container(horizontal=True, vertical_alignment="bottom")
     if kind.presets:
         options = [preset, *kind.presets]
-        preset = st.segmented_control(
-            "Preset",
-            options,
-            default=preset,
-            required=True,
-            key=f"preset {kind.title}",
-            persist_state="session",
-        )
+        with row:
+            preset = segments("Preset", options, key=f"preset {kind.title}")
     start = kind(**kind.presets.get(preset, {}))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with row:
         values = {
             name: setting_input(name, setting, getattr(start, name), f"{kind.title} {preset} {name}")
             for name, setting in kind.settings().items()
@@ -124,15 +103,13 @@ def _settings(kind: type[Model]) -> Model:
 
 def _split_form(desk: Desk) -> None:
     split, ratings = desk.board.split, desk.bench.ratings
-    st.caption(f"Models are tested on {split.in_words(ratings)}. Changing that trains every run again.")
     settings, key = Split.settings(), f"split {desk.bench.dataset.id} {split}"
     methods = ["random"] if ratings.times is None else list(_METHODS)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        method: Any = st.segmented_control(
-            "Hold out",
+        method = segments(
+            "Held out for testing",
             methods,
             default=split.method_for(ratings),
-            required=True,
             format_func=_METHODS.__getitem__,
             help=settings["method"].help,
             key=key,
@@ -159,3 +136,4 @@ def _split_form(desk: Desk) -> None:
             on_click=session.callback(desk.set_split, chosen),
             disabled=chosen == split,
         )
+    st.caption(f"Now: {split.in_words(ratings)}. Another split trains every run again.")

@@ -12,6 +12,7 @@ from pages.common.backend.desk import Desk
 from pages.common.backend.quota import refusal
 from pages.common.backend.site import site
 from pages.common.text import counted, plain
+from pages.common.widgets import segments
 from recsys.export import described, export_factors, export_lists
 from recsys.recommender import Recommender
 
@@ -29,11 +30,10 @@ def downloads(
     )
     first = described(fitted.recommend(ratings.users[:3], reasons=3, **rules), fitted, rater)
     st.dataframe(first, hide_index=True, height=250)
-    format: Any = st.segmented_control(
+    format = segments(
         "Format",
         ["csv", "parquet"],
-        default="csv",
-        required=True,
+        key="format",
         format_func={"csv": "CSV", "parquet": "Parquet"}.__getitem__,
     )
     too_large = len(ratings.users) * rules["n"] * _BYTES_PER_ROW > site().quota.job_memory_mb * 2e6

@@ -14,7 +14,7 @@ from pages.common.panels.lists import REASONS, rules_for, show_list, why
 from pages.common.text import counted, plain
 from pages.common.widgets import chart, choice
 from recsys.data.ratings import Ratings
-from recsys.data.summary import find_users, history_of
+from recsys.data.summary import find_users, history_of, typical_user
 from recsys.recommender import Recommender
 
 # A browser is slow with a longer list.
@@ -24,7 +24,7 @@ _SMALL_MATRIX = 40
 
 
 def user_picker(ratings: Ratings) -> str:
-    user = address.get("user") or ratings.users[0]
+    user = address.get("user") or typical_user(ratings)
     if len(ratings.users) <= _MOST_OPTIONS:
         # Short ids first, so that typing one in full puts it on top.
         names = {id: id for id in sorted(ratings.users.tolist(), key=lambda id: (len(id), id))}
@@ -57,7 +57,7 @@ def known_user(
     if user not in ratings.users:
         _unknown(user, ratings)
         return
-    history, *columns = st.columns([1, 2] if len(models) == 1 else [3, 4, 4], gap="medium")
+    history, *columns = st.columns([2, 5] if len(models) == 1 else [3, 4, 4], gap="medium")
     lists = []
     for column, (label, model) in zip(columns, models.items(), strict=True):
         lists.append(listed := model.recommend([user], reasons=REASONS, **rules_for(model, rules)))
@@ -68,6 +68,7 @@ def known_user(
                 listed,
                 model,
                 judge.breakdown([user], listed["item"]) if judge else None,
+                narrow=len(models) > 1,
             )
     with history:
         _history(user, ratings)

@@ -78,27 +78,29 @@ def rules_for(fitted: Recommender, rules: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def show_list(title: str, listed: pd.DataFrame, fitted: Recommender, predicted: pd.DataFrame | None) -> None:
+def show_list(
+    title: str, listed: pd.DataFrame, fitted: Recommender, predicted: pd.DataFrame | None, narrow: bool
+) -> None:
     """`predicted` has a row for each item, with `predicted` and perhaps `plus_minus`."""
     st.markdown(f"**{plain(title)}**")
-    catalog, cells = fitted.ratings.catalog, []
-    for name, because, basis in zip(
-        catalog.names_of(listed["item"]), listed["because"], listed["basis"], strict=True
-    ):
-        lead = "Because of" if basis == "contribution" else "Similar to"
-        reasons = " · ".join(plain(shortened(each, 42)) for each in catalog.names_of(because))
-        shown = reasons and not listed.attrs.get("popular")
-        cells.append(
-            f"**{plain(shortened(name, 90))}**" + (f" &ensp;:small[:gray[{lead} {reasons}]]" if shown else "")
-        )
-    table = pd.DataFrame({"Item": cells}, listed["rank"].rename(None))
+    catalog = fitted.ratings.catalog
+    names = [f"**{plain(shortened(name, 90))}**" for name in catalog.names_of(listed["item"])]
+    table = pd.DataFrame({"Item": names}, listed["rank"].rename(None))
     if predicted is not None:
-        table["Predicted rating"] = [f"{value:.1f}" for value in predicted["predicted"]]
+        table["Predicted"] = [f"{value:.1f}" for value in predicted["predicted"]]
         if "plus_minus" in predicted:
-            table["Predicted rating"] += [
-                f"&nbsp;:gray[±&nbsp;{value:.1f}]" for value in predicted["plus_minus"]
-            ]
-    if cells:
+            table["Predicted"] += [f"&nbsp;:gray[±&nbsp;{value:.1f}]" for value in predicted["plus_minus"]]
+    if names and not listed.attrs.get("popular"):
+        lead = "Because of" if listed["basis"].iloc[0] == "contribution" else "Similar to"
+        reasons = [
+            " · ".join(plain(shortened(name, 34)) for name in catalog.names_of(ids))
+            for ids in listed["because"]
+        ]
+        if narrow:
+            table["Item"] += [f"  \n:small[:gray[{lead} {text}]]" if text else "" for text in reasons]
+        else:
+            table[lead] = [f":gray[{text or 'nothing that they liked'}]" for text in reasons]
+    if names:
         st.table(table, border="horizontal")
     if note := listed.attrs.get("note"):
         st.info(plain(note))

@@ -12,7 +12,7 @@ from pages.common.backend.desk import Desk, Entry
 from pages.common.charts import factors as charts
 from pages.common.frame import go_to, watch
 from pages.common.text import counted, plain
-from pages.common.widgets import chart, choice
+from pages.common.widgets import chart, choice, segments
 from recsys.arrays import Array
 from recsys.data.summary import find_items, find_users
 from recsys.embedding import maps
@@ -34,23 +34,11 @@ def factor_map(desk: Desk, entry: Entry, fitted: Recommender, side: Side, contro
             "2-D and 3-D show the main directions (PCA). t-SNE keeps neighbours together, and takes a few "
             "seconds."
         )
-        view = st.segmented_control(
-            "View", views, default="2-D", required=True, help=help, key="map view", persist_state="session"
-        )
+        view = segments("View", views, help=help, key="map view")
         by_category = False
         if side == "items" and ratings.catalog.category_names:
             options = ["Cluster", "Category"]
-            by_category = (
-                st.segmented_control(
-                    "Colour",
-                    options,
-                    default="Cluster",
-                    required=True,
-                    key="map colour",
-                    persist_state="session",
-                )
-                == "Category"
-            )
+            by_category = segments("Colour", options, key="map colour") == "Category"
     left, right = st.columns([5, 2])
     with right:
         lit = _neighbours(fitted, side, ids, names)

@@ -40,6 +40,7 @@ def newcomer(
                 listed,
                 model,
                 predicted,
+                narrow=len(models) > 1,
             )
 
 

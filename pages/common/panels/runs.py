@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from pages.common.backend.board import Wish
 from pages.common.backend.desk import Desk, Entry
 from pages.common.charts import training as charts
 from pages.common.frame import POLL_SECONDS, show_notices, status
-from pages.common.panels.choosing import ask, effort, seen_training
+from pages.common.panels.choosing import ask, effort
 from pages.common.text import counted, plain
 from pages.common.widgets import colours_of, side_by_side
 from recsys.search.auto import trial_table
@@ -25,7 +26,6 @@ def live_runs(desk: Desk) -> None:
     @st.fragment(run_every=POLL_SECONDS if was_busy else None)
     def show() -> None:
         entries = desk.entries()
-        seen_training().update(desk.bench.name(entry.wish) for entry in entries if entry.job)
         if any(entry.job for entry in entries) != was_busy:
             st.rerun()
         show_notices(desk)
@@ -36,8 +36,7 @@ def live_runs(desk: Desk) -> None:
                 _trials(searching)
             else:
                 _curves(desk, entries)
-        st.subheader("Runs", anchor=False)
-        with st.container(gap="xsmall"):
+        with st.container(gap="xxsmall", border=True):
             for entry in reversed(entries):
                 _row(desk, entry, entries)
         if searches and not searching and searches[-1].search:
@@ -66,6 +65,9 @@ def _curves(desk: Desk, entries: Sequence[Entry]) -> None:
         st.info("Curves appear here for models that learn epoch by epoch, such as ALS and LFM.")
         return
     side_by_side(charts.convergence(curves))
+    for entry in entries:
+        if entry.slug not in hidden and (model := entry.subject) and model.preset in model.lessons:
+            st.markdown(f"**{plain(entry.label)}:** {plain(model.lessons[model.preset])}")
     train = desk.bench.experiment.train
     sampled = len(train.users) > curve_users(train) or len(train) > 5 * CURVE_ROWS
     st.caption(
@@ -101,20 +103,13 @@ def _trials(entry: Entry) -> None:
 
 def _row(desk: Desk, entry: Entry, entries: Sequence[Entry]) -> None:
     key, model = entry.slug, entry.subject
-    with st.container(horizontal=True, vertical_alignment="center", border=True, key=f"run {key}"):
-        hidden, has_curve = (
-            st.session_state.setdefault("hidden_curves", set()),
-            bool(model and model.passes > 1),
-        )
-        st.checkbox(
-            f"**{plain(entry.label)}**",
-            has_curve and key not in hidden,
-            key=f"show {key} {has_curve}",
-            on_change=hidden.symmetric_difference_update,
-            args=({key},),
-            disabled=not has_curve,
-            width=270,
-        )
+    with st.container(horizontal=True, vertical_alignment="center", key=f"run {key}"):
+        hidden, label = st.session_state.setdefault("hidden_curves", set()), f"**{plain(entry.label)}**"
+        if model and model.passes > 1:
+            flip = partial(hidden.symmetric_difference_update, {key})
+            st.checkbox(label, key not in hidden, f"show {key}", on_change=flip, width=300)
+        else:
+            st.markdown(f"&emsp;&ensp;{label}", width=300)
         if entry.job:
             trials = f", {counted(len(entry.job.rows), 'trial')} done" if entry.wish.effort else ""
             st.progress(min(entry.job.done, 1.0), status(entry.job) + trials, width="stretch")
@@ -166,7 +161,7 @@ def _summary(desk: Desk, entry: Entry, entries: Sequence[Entry]) -> str:
     if outcome.best_epoch:
         facts.append(f"best epoch {outcome.best_epoch}")
     facts.append(f"{outcome.seconds:.2f} s")
-    badges = [] if desk.bench.name(entry.wish) in seen_training() else [":green-badge[from cache]"]
+    badges = [":green-badge[from cache]"] if desk.is_cached(entry) else []
     if entry.search and not entry.search.finished:
         badges.append(":orange-badge[stopped early: the best so far]")
     return " ".join([f":gray[{' · '.join(facts)}]", *badges])

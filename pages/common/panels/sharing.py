@@ -43,5 +43,6 @@ def _show_link(page: str, access: dict[str, object]) -> None:
     """The link names what the page chose by default too, so that it keeps showing the same."""
     view = {name: address.get(name) for name in _VIEW if address.get(name)} | st.session_state.showing
     base = urlsplit(st.context.url or "")._replace(query="", fragment="").geturl()
-    link = f"{base.removesuffix('/').removesuffix('/' + page)}/{page}?{urlencode(access | view, doseq=True, safe=',')}"
+    root = base.removesuffix("/").removesuffix(f"/{page}")
+    link = f"{root}/{page}?{urlencode(access | view, doseq=True, safe=',')}"
     st.code(link, language=None, wrap_lines=True, width=420)

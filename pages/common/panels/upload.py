@@ -159,7 +159,7 @@ def _options_form(
                 guess = names.get(guessed.get(name)) if name not in options else None
                 names = {None: f"Guess: {guess}" if guess else "Guess", **names}
                 index = list(names).index(options.get(name)) if options.get(name) in names else 0
-                chosen[name] = st.selectbox(label, list(names), index, names.__getitem__, width=185)
+                chosen[name] = st.selectbox(label, list(names), index, names.__getitem__, width=175)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             marker = options.get("missing")
             found = f"Guess: {reading.missing:g}" if reading and reading.missing is not None else "Guess"
@@ -168,11 +168,11 @@ def _options_form(
                 "The number that stands for a missing rating, such as 0 or 99. Type “none” if every number "
                 "is real."
             )
-            typed = st.text_input("“No rating” marker", shown, 20, placeholder=found, help=help, width=185)
+            typed = st.text_input("“No rating” marker", shown, 20, placeholder=found, help=help, width=175)
             for side in ("user", "item"):
                 name, help = f"min_{side}_ratings", f"Leave out each {side} with fewer rows than this."
                 least = st.number_input(
-                    f"Minimum per {side}", 1, 10**6, options.get(name, 1), help=help, width=185
+                    f"Minimum per {side}", 1, 10**6, options.get(name, 1), help=help, width=175
                 )
                 chosen[name] = least if least > 1 else None
             chosen["swap"] = st.toggle("Swap users and items", options.get("swap", False)) or None

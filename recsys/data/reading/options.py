@@ -94,7 +94,7 @@ class Options:
 
 
 def options_from_text(pairs: Iterable[str]) -> dict[str, Any]:
-    """Keywords of `Options` from `name=value`: true, false and numbers are what they say; the rest is text."""
+    """Keywords of `Options` from `name=value`: all text, but for true, false and numbers."""
     known = [each.name for each in fields(Options) if each.name != "limits"]
     options: dict[str, Any] = {}
     for pair in pairs:

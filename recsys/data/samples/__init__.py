@@ -36,4 +36,5 @@ def worked_example() -> Ratings:
     matrix = np.array(_WORKED_EXAMPLE)
     users, items = np.nonzero(matrix)
     ids = pd.RangeIndex(5).astype("str")
-    return Ratings(users, items, matrix[users, items], None, ids, ids, "ratings")
+    catalog = Catalog(ids, "Item " + ids, pd.Index([""] * 5))
+    return Ratings(users, items, matrix[users, items], None, ids, ids, "ratings", catalog=catalog)
