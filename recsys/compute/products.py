@@ -12,7 +12,7 @@ from recsys.compute.parallel import parallel_map, spans
 from recsys.compute.rows import add_rows, dot
 from recsys.compute.simd import zero_rows
 
-_BLOCK_CELLS = 1 << 19
+_BLOCK_CELLS, _MOST_BLOCK_CELLS = 1 << 19, 1 << 22
 # How many dense multiply-adds BLAS does in the time of one scattered one.
 _BLAS_ADVANTAGE = 45
 _TILE = 256
@@ -20,7 +20,8 @@ _TILE = 256
 
 def block_size(columns: int) -> int:
     """How many rows of a dense result to hold at a time."""
-    return int(np.clip(_BLOCK_CELLS // max(columns, 1), 16, 512))
+    fewest = int(np.clip(_MOST_BLOCK_CELLS // columns, 1, 64))
+    return int(np.clip(_BLOCK_CELLS // columns, fewest, 256))
 
 
 @kernel

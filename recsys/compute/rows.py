@@ -46,7 +46,7 @@ def clear(target: Array, i: int) -> None:
 
 @inline
 def fetch(rows: Array, i: int) -> None:
-    for f in range(0, rows.shape[1], 2 * LANES):
+    for f in range(0, rows.shape[1], LANES):
         prefetch(rows, i * rows.shape[1] + f)
 
 
@@ -74,13 +74,3 @@ def add_rows(
         add_four(target, i, source, four, (weights[k], weights[k + 1], weights[k + 2], weights[k + 3]))
     for k in range(rest, stop):
         mix(target, i, 1, source, rows[k], weights[k])
-
-
-@inline
-def descend(left: Array, i: int, left_step: Any, right: Array, j: int, right_step: Any, keep: Any) -> None:
-    """One gradient step on both rows, each from the other's old value."""
-    width = left.shape[1]
-    for f in range(0, width, LANES):
-        p, q = load(left, i * width + f), load(right, j * width + f)
-        store(left, i * width + f, splat(left_step) * q + splat(keep) * p)
-        store(right, j * width + f, splat(right_step) * p + splat(keep) * q)

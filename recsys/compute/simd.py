@@ -1,7 +1,7 @@
-"""Eight float32 numbers as one value inside kernels.
+"""Sixteen float32 numbers as one value inside kernels.
 
 Factor rows are short, and the loops that LLVM vectorises by itself spend most of their time on
-set-up and remainders there. LLVM maps this type to whatever the processor has (AVX2, NEON, SSE).
+set-up and remainders there. LLVM maps this type to whatever the processor has (AVX-512, AVX2, NEON).
 Positions count elements from the start of a C-contiguous array, and are not checked.
 """
 
@@ -17,7 +17,7 @@ from numba.extending import models, overload, register_model
 from recsys.arrays import Array
 from recsys.compute.jit import FAST_MATH
 
-LANES = 8
+LANES = 16
 _CACHE_LINE = 64
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -47,7 +47,7 @@ def as_rows(matrix: Array) -> Array:
 
 class _VectorType(types.Type):
     def __init__(self) -> None:
-        super().__init__(name="float32x8")
+        super().__init__(name="float32x16")
 
 
 _vector = _VectorType()
@@ -114,7 +114,7 @@ def total(_typing: Any, vector: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _VECTOR])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.fadd.v8f32")
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.fadd.v16f32")
         return builder.call(function, [ir.FloatType()(-0.0), args[0]], fastmath=FAST_MATH)
 
     return types.float32(_vector), generate

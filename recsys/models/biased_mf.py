@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from recsys.arrays import Array
+from recsys.compute.descent import descend
 from recsys.compute.jit import kernel
-from recsys.compute.rows import descend, dot, fetch
 from recsys.data.ratings import Ratings
 from recsys.models.model import Model, shared
 from recsys.models.sgd import Grid, RatingTrainer, group_count, one_star, random_rows, standardised
@@ -71,7 +71,11 @@ class _Trainer(RatingTrainer):
         if model.by_hand:
             users[0, 0], items[0, 0] = 0.1, 0.05
         cells = standardised(train, one_star(train))
-        grid = Grid(cells, 1, None) if model.by_hand else Grid(cells, group_count(len(train)), random)
+        grid = (
+            Grid(cells, 1, None)
+            if model.by_hand
+            else Grid(cells, group_count(len(train), len(train.users)), random)
+        )
         super().__init__(train, grid, users, items)
         self.model, self.learning_rate, self.least_gain = model, model.learning_rate, 0.01
 
@@ -92,21 +96,13 @@ class _Trainer(RatingTrainer):
 def _descend(first: int, stop: int, group: int, cells: Any, state: Any, rates: Array) -> float:
     cuts, items, values = cells
     user_rows, item_rows, user_biases, item_biases = state
-    rate = rates[0]
-    keep, keep_bias = np.float32(1 - rate * rates[1]), np.float32(1 - rate * rates[2])
+    steps = rates[0], np.float32(1 - rates[0] * rates[1]), np.float32(1 - rates[0] * rates[2])
     squared_error = 0.0
     for user in range(first, stop):
-        user_bias, end = user_biases[user], cuts[user, group + 1]
-        for k in range(cuts[user, group], end):
-            if np.isnan(values[k]):
-                continue
-            item = items[k]
-            fetch(item_rows, items[min(k + 3, end - 1)])
-            error = values[k] - user_bias - item_biases[item] - dot(user_rows, user, item_rows, item)
-            step = rate * error
-            user_bias = keep_bias * user_bias + step
-            item_biases[item] = keep_bias * item_biases[item] + step
-            descend(user_rows, user, step, item_rows, item, step, keep)
-            squared_error += error * error
-        user_biases[user] = user_bias
+        own, biases = (
+            (items, values, cuts[user, group], cuts[user, group + 1]),
+            (True, user_biases[user], item_biases),
+        )
+        user_biases[user], error, _ = descend((user_rows, user, np.float32(1)), own, item_rows, biases, steps)
+        squared_error += error
     return squared_error

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from recsys.arrays import Array, with_values
+from recsys.compute.descent import descend
 from recsys.compute.jit import inline, kernel
-from recsys.compute.rows import descend, dot, fetch
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
 from recsys.models.model import Model, shared
@@ -15,8 +15,6 @@ from recsys.models.sgd import Grid, group_count, loss_if_sane, random_rows
 from recsys.scoring.factors import FactorScorer, LeastSquares
 from recsys.settings import setting
 from recsys.training import Trainer
-
-_LOOK_AHEAD = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +79,9 @@ class _Trainer(Trainer):
         self.random = random = np.random.default_rng(model.seed)
         self.preference = Preference.of(train, model.weighted)
         targets = with_values(train.matrix, self.preference.weights(train.matrix.data))
-        self.grid = grid = Grid(targets, group_count(len(train) * (1 + model.negatives)), random)
+        self.grid = grid = Grid(
+            targets, group_count(len(train) * (1 + model.negatives), len(train.users)), random
+        )
         self.rows = tuple(random_rows(n, model.factors, model.initial_spread, random) for n in train.shape)
         # An urn with tickets for each item in turn, in proportion to popularity ** exponent.
         fineness = 1 if model.popularity_exponent in (0, 1) else 4
@@ -160,7 +160,7 @@ def _scratch(first: int, stop: int, group: int, cuts: Array, quotas: Array, item
     most = 0
     for user in range(first, stop):
         most = max(most, cuts[user, group + 1] - cuts[user, group] + int(quotas[user, group]))
-    size = most + 1 + _LOOK_AHEAD
+    size = most + 1
     samples, targets = np.zeros(size, np.int32), np.zeros(size, np.float32)
     return samples, targets, np.full(items, -1, np.int32), np.zeros(size, np.int64), np.zeros(size, np.int64)
 
@@ -176,11 +176,9 @@ def _descend(
     squared_error, done = 0.0, 0
     for user in range(first, stop):
         count = _draw(user, group, cells, tickets, seed, scratch)
-        for k in range(count):
-            fetch(item_rows, samples[k + _LOOK_AHEAD])
-            error = targets[k] - dot(user_rows, user, item_rows, samples[k])
-            step = rate * error
-            descend(user_rows, user, step, item_rows, samples[k], step, keep)
-            squared_error += error * error
+        own, no_biases = (samples, targets, 0, count), (False, np.float32(0), rates)
+        squared_error += descend(
+            (user_rows, user, np.float32(1)), own, item_rows, no_biases, (rate, keep, keep)
+        )[1]
         done += count
     return squared_error, done

@@ -52,9 +52,10 @@ class Grid:
         return np.sum([parallel_map(lambda where: block(*where), each) for each in diagonals], axis=(0, 1))
 
 
-def group_count(updates: int) -> int:
-    """More groups keep more cores busy, but each block must outweigh the cost of starting it."""
-    return next(groups for groups in (16, 8, 4, 2, 1) if groups == 1 or updates >= 40_000 * groups**2)
+def group_count(updates: int, users: int) -> int:
+    """More groups keep more cores busy, but a block, and a user's part of it, must be worth starting."""
+    most = min((updates / 15_000) ** 0.5, max(2, updates / users / 24))
+    return next((groups for groups in (16, 8, 4, 2) if groups <= most), 1)
 
 
 def random_rows(count: int, factors: int, spread: float, random: np.random.Generator) -> Array:

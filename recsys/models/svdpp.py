@@ -7,9 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recsys.arrays import Array
+from recsys.compute.descent import descend
 from recsys.compute.jit import kernel
 from recsys.compute.products import dense_product
-from recsys.compute.rows import add_rows, clear, descend, dot, fetch, mix
+from recsys.compute.rows import add_rows, clear, mix
 from recsys.compute.simd import zero_rows
 from recsys.data.ratings import Ratings
 from recsys.models.model import Model, shared
@@ -87,20 +88,11 @@ def _descend(cells: Any, state: Any, rates: Array, scratch: Array) -> float:
         add_rows(scratch, taste, implicit_rows, items, shares, start, end)
         mix(scratch, taste, 1, user_rows, user, 1)
         mix(scratch, at_first, 0, scratch, taste, 1)
-        user_bias, kept = user_biases[user], np.float32(1)
-        for k in range(start, end):
-            if np.isnan(values[k]):
-                continue
-            item = items[k]
-            fetch(item_rows, items[min(k + 3, end - 1)])
-            error = values[k] - user_bias - item_biases[item] - dot(scratch, taste, item_rows, item)
-            step = rate * error
-            user_bias = keep * user_bias + step
-            item_biases[item] = keep * item_biases[item] + step
-            descend(scratch, taste, 2 * step, item_rows, item, step, keep)
-            kept *= keep
-            squared_error += error * error
-        user_biases[user] = user_bias
+        own, biases = (items, values, start, end), (True, user_biases[user], item_biases)
+        user_biases[user], error, kept = descend(
+            (scratch, taste, np.float32(2)), own, item_rows, biases, (rate, keep, keep)
+        )
+        squared_error += error
         mix(scratch, taste, 0.5, scratch, at_first, -0.5 * kept)
         mix(user_rows, user, kept, scratch, taste, 1)
         for k in range(start, end):

@@ -21,12 +21,14 @@ from recsys.training import CURVE_ROWS, curve_users
 
 
 def live_runs(desk: Desk) -> None:
-    was_busy = any(entry.job for entry in desk.entries())
+    busy = [entry for entry in desk.entries() if entry.job]
+    # Drawing takes time from the work, which a long search can least afford.
+    pause = POLL_SECONDS * (3 if all(entry.wish.effort for entry in busy) else 1)
 
-    @st.fragment(run_every=POLL_SECONDS if was_busy else None)
+    @st.fragment(run_every=pause if busy else None)
     def show() -> None:
         entries = desk.entries()
-        if any(entry.job for entry in entries) != was_busy:
+        if any(entry.job for entry in entries) != bool(busy):
             st.rerun()
         show_notices(desk)
         searches = [entry for entry in entries if entry.wish.effort and (entry.search or entry.job)]
