@@ -1,0 +1,116 @@
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from pages.common.backend.site import site
+from tests.app.conftest import desk_for, finished
+
+ROOT = Path(__file__).parents[2]
+PAGES = ["data", "train", "compare", "embeddings", "recommend"]
+INPUTS = ROOT / "tests" / "core" / "reading" / "inputs"
+
+
+def visit(page, **address):
+    """Each page also works when it is run alone."""
+    app = AppTest.from_file(str(ROOT / "pages" / f"{page}.py"), default_timeout=120)
+    app.query_params.update(address)
+    return run(app)
+
+
+def run(target):
+    app = target.run()
+    assert not app.exception
+    return app
+
+
+def one(widgets, label):
+    return next(each for each in widgets if each.label == label)
+
+
+def said(elements):
+    return " ".join(each.value for each in elements).replace("\\", "")
+
+
+def listed(app, number=0):
+    return [cell.split("**")[1].replace("\\", "") for cell in app.table[number].value["Item"]]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_first_visitor_sees_results_on_any_page(page):
+    app = visit(page)
+    assert not app.error and not app.warning
+    assert app.get("plotly_chart") or len(listed(app)) == 10 if page != "train" else app.get("progress")
+
+
+@pytest.mark.parametrize(
+    "name", ["clean.csv", "clicks.csv", "matrix-named.csv", "orders.csv", "watched-unrated.csv"]
+)
+def test_every_page_copes_with_a_tiny_upload(name):
+    with (INPUTS / name).open("rb") as file:
+        dataset = site().add(name, file, {}, [])
+    assert all(entry.outcome for entry in finished(desk_for(dataset)).values())
+    for page in PAGES:
+        app = visit(page, data=dataset.id)
+        assert not app.error or (page == "compare" and "too little" in said(app.error))
+        for option in {
+            "embeddings": ["Users", "Factors"],
+            "recommend": ["Someone new", "Everyone (file)"],
+        }.get(page, []):
+            assert not run(app.button_group[0].set_value(option)).error
+
+
+def test_an_upload_is_shown_corrected_and_survives_a_bad_one(files):
+    app = visit("data")
+    app = run(app.file_uploader[0].upload("mine.csv", files[0].read_bytes()))
+    assert one(app.metric, "Users").value == "120" and "private to you" in said(app.caption)
+    one(app.toggle, "Swap users and items").set_value(True)
+    app = run(one(app.button, "Read it this way").click())
+    assert one(app.metric, "Users").value == "60"
+    app = run(app.file_uploader[0].upload("bad.csv", (INPUTS / "one-column.csv").read_bytes()))
+    assert "one column" in said(app.error) and one(app.metric, "Users").value == "60"
+
+
+def test_an_upload_past_the_limit_says_how_to_run_locally(files, monkeypatch):
+    monkeypatch.setenv("RECSYS_MAX_ROWS", "100")
+    app = run(visit("data").file_uploader[0].upload("mine.csv", files[0].read_bytes()))
+    assert (
+        "100 rows" in said(app.error) and "your own machine" in said(app.error) and site().shelf.all() == []
+    )
+
+
+def test_rules_and_a_second_model_shape_the_lists(dataset):
+    app = visit("recommend", data=dataset.id, user="1", model="ease", beside="popularity")
+    assert listed(app)[0].startswith("Drama") and listed(app) != listed(app, 1)
+    app = run(one(app.multiselect, "Only these categories").select("Horror"))
+    assert all(name.startswith("Horror") for name in listed(app) + listed(app, 1))
+    app = run(app.text_area[0].set_value("2\n1"))
+    assert "1 of the 60 items pass the rules" in said(app.info)
+
+
+@pytest.mark.parametrize(
+    ("address", "warning"),
+    [
+        ({"user": "nobody"}, "no user “nobody”"),
+        ({"data": "../local"}, "deleted, or has expired"),
+        ({"share": "0" * 32}, "revoked"),
+        ({"data": "example", "model": "magic"}, "no finished run"),
+        ({"data": "example", "run": "als,factors=lots"}, "factors is 'lots'"),
+        ({"data": "example", "split": "method=latest"}, "needs a time"),
+    ],
+)
+def test_a_wrong_address_is_named(address, warning):
+    assert warning in said(visit("recommend", **address).warning)
+
+
+def test_limits_hold_for_runs_that_arrive_in_the_address():
+    app = visit("train", run="als,factors=1024")
+    assert "at most 256 factors" in said(app.markdown)
+
+
+def test_cross_validation_on_request(dataset):
+    app = visit("compare", data=dataset.id)
+    app = run(one(app.button, "Cross-validate").click())
+    while not app.table:
+        app = run(app)
+    assert app.table[0].value.loc["EASE", "NDCG@10"].count("±") == 1

@@ -1,0 +1,81 @@
+import io
+import sys
+
+import pandas as pd
+import pytest
+
+import recsys
+from recsys import cli
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, files):
+    monkeypatch.chdir(files[0].parent)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["recsys", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, capsys.readouterr().out
+
+    return run
+
+
+def test_recommend_writes_what_the_api_gives_also_from_a_saved_model(run):
+    assert not run(
+        "recommend ratings.csv --names movies.csv --model als,factors=8 --output top.csv --save model"
+    )[0]
+    table = pd.read_csv("top.csv", dtype="str")
+    assert (
+        table["item"].tolist()
+        == recsys.ALS(factors=8).fit(recsys.read_ratings("ratings.csv")).recommend()["item"].tolist()
+    )
+    assert table["name"].str.contains("film").all()
+    assert pd.read_csv(io.StringIO(run("recommend model")[1]), dtype="str").equals(table)
+
+
+def test_the_default_is_auto_with_ten_items_for_everyone(run):
+    table = pd.read_csv(io.StringIO(run("recommend ratings.csv --effort quick")[1]))
+    assert len(table) == 1200 and table["predicted_rating"].between(1, 5).all()
+
+
+def test_rules_and_corrections(run, tmp_path):
+    (tmp_path / "stock.txt").write_text("id\n1\n2\n4.0\n7\n")
+    line = (
+        "recommend ratings.csv --model ease --read value=false --names movies.csv --allow stock.txt "
+        "--category Drama --repeats"
+    )
+    assert set(pd.read_csv(io.StringIO(run(line)[1]))["item"]) == {1, 4, 7}
+
+
+def test_compare_gives_a_table_a_verdict_and_folds(run):
+    status, out = run("compare ratings.csv --model ease --model svd++ --folds 2")
+    assert not status
+    for expected in (
+        "NDCG@10",
+        "Popularity",
+        "makes the best lists",
+        "SVD++ predicts ratings best",
+        "2 folds",
+    ):
+        assert expected in out
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("recommend missing.csv", "no such file"),
+        ("recommend ratings.csv --model magic", "no model “magic”"),
+        ("recommend ratings.csv --model als,factors=many", "factors is 'many'"),
+        ("recommend ratings.csv --output ratings.csv", "would be overwritten"),
+        ("recommend ratings.csv --output nowhere/top.csv", "folder that exists"),
+        ("recommend ratings.csv --read colour=red", "name=value"),
+        ("recommend ratings.csv --allow movies.txt", "No such file"),
+        ("compare ratings.csv --date 2050-01-01", "too little"),
+        ("compare ratings.csv --wrong", "No such option"),
+        ("app missing.csv", "No such file"),
+    ],
+)
+def test_an_error_is_one_line_and_a_failing_status(run, line, cause):
+    message, _ = run(line)
+    assert message.startswith("Error: ") and cause in message and "\n" not in message

@@ -1,0 +1,118 @@
+"""Exports and saved models."""
+
+import csv
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import recsys
+from recsys import archive, export
+from tests.data import planted, ratings_of
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return recsys.SVDpp(factors=5).fit(planted())
+
+
+@pytest.mark.parametrize("name", ["top.csv", "top.parquet"])
+def test_blocks_join_up_to_everyones_lists(fitted, name, tmp_path, monkeypatch):
+    monkeypatch.setattr(export, "_BLOCK_ROWS", 70)
+    assert recsys.export_lists(fitted, tmp_path / name, n=4) == 0
+    table = (pd.read_csv if name.endswith("csv") else pd.read_parquet)(tmp_path / name)
+    expected = fitted.recommend(n=4, reasons=3)
+    assert table[["user", "rank", "item"]].equals(expected[["user", "rank", "item"]])
+    assert table["because_items"].fillna("").tolist() == ["|".join(each) for each in expected["because"]]
+    assert table["predicted_rating"].to_numpy() == pytest.approx(
+        fitted.predict(table["user"], table["item"]), abs=1e-3
+    )
+
+
+def test_exported_factors_give_the_predictions(fitted, tmp_path):
+    tables = {}
+    for side in ("users", "items"):
+        recsys.export_factors(fitted, tmp_path / "factors.csv", side)
+        tables[side] = pd.read_csv(tmp_path / "factors.csv", index_col=0)
+    user, item = tables["users"].loc["u3"], tables["items"].loc["i4"]
+    factors = [f"factor_{k}" for k in range(1, 6)]
+    assert list(tables["users"]) == ["bias", *factors]
+    assert fitted.predict("u3", "i4") == pytest.approx(
+        fitted.ratings.mean + user["bias"] + item["bias"] + user[factors] @ item[factors], abs=1e-4
+    )
+
+
+def test_ids_come_out_as_they_went_in_and_formulas_stay_text():
+    ids = ["007", "NA", "-5", 'a,"b"', "电影", "=1+1", "@x", "+cmd|y"]
+    ratings = ratings_of(
+        [(user, item, 1) for k, user in enumerate(ids) for item in (ids[k], ids[k - 1])], "interactions"
+    )
+    names = pd.Index(["=HYPERLINK(1)"] + [""] * 7, dtype="str")
+    model = recsys.ItemCF().fit(
+        ratings.with_catalog(recsys.Catalog(pd.Index(ids), names, pd.Index([""] * 8)))
+    )
+    recsys.export_lists(model, text := io.BytesIO())
+    recsys.export_lists(model, exact := io.BytesIO(), format="parquet")
+    rows = list(csv.DictReader(io.StringIO(text.getvalue().decode("utf-8-sig"))))
+    assert {row["user"] for row in rows} == {*ids[:5], "'=1+1", "'@x", "'+cmd|y"}
+    assert "'=HYPERLINK(1)" in {row["name"] for row in rows}
+    assert not any(cell.startswith(("=", "@", "+")) for row in rows for cell in row.values())
+    assert set(pd.read_parquet(exact)["user"]) == set(ids)
+
+
+def test_an_export_with_nothing_to_list_has_a_header(fitted, tmp_path):
+    assert recsys.export_lists(fitted, tmp_path / "top.csv", allow=[]) == 120
+    assert pd.read_csv(tmp_path / "top.csv").empty
+
+
+@pytest.mark.parametrize("name", [*recsys.MODELS, "blend"])
+def test_a_file_of_format_1_opens(name):
+    expected = json.loads((FIXTURES / "format-1" / "lists.json").read_text())[name]
+    model = recsys.load(FIXTURES / "format-1" / f"{name}.recsys")
+    listed = model.recommend(["u0"], n=3)
+    assert listed["item"].tolist() == expected["items"]
+    assert listed["score"].tolist() == pytest.approx(expected["scores"], rel=1e-4)
+    assert len(model.recommend_for({"i0": 5}, n=3, reasons=1)) == 3
+
+
+def test_a_damaged_or_newer_file_gets_a_clear_error(fitted, tmp_path):
+    fitted.save(path := tmp_path / "model")
+    whole = path.read_bytes()
+    flipped = bytearray(whole)
+    flipped[1000] ^= 1
+    for content in (whole[:-200], b"", b"user,item\n", flipped):
+        path.write_bytes(content)
+        with pytest.raises(recsys.InputError, match="damaged"):
+            recsys.load(path)
+    with zipfile.ZipFile(path, "w") as newer:
+        newer.writestr("manifest.json", '{"format": 2}')
+    with pytest.raises(recsys.InputError, match="newer Recsys Lab"):
+        recsys.load(path)
+
+
+def test_a_pickle_inside_is_never_opened(tmp_path):
+    with zipfile.ZipFile(tmp_path / "model", "w") as file:
+        file.writestr("manifest.json", '{"format": 1, "content": {"array": "0.npy"}}')
+        with file.open("0.npy", "w") as member:
+            np.save(member, np.array([{}], dtype=object))
+    with pytest.raises(recsys.InputError, match="damaged"):
+        recsys.load(tmp_path / "model")
+
+
+def test_a_failed_save_leaves_the_old_file(fitted, tmp_path, monkeypatch):
+    fitted.save(path := tmp_path / "model")
+    before = path.read_bytes()
+
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(archive.os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        recsys.Popularity().fit(planted()).save(path)
+    assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]

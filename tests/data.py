@@ -1,0 +1,66 @@
+"""Small data sets with a known answer."""
+
+import numpy as np
+import pandas as pd
+
+import recsys
+
+ALL_MODELS = list(recsys.MODELS.values())
+PERSONAL_MODELS = [kind for kind in ALL_MODELS if kind not in (recsys.Popularity, recsys.Baseline)]
+RATING_MODELS = [kind for kind in ALL_MODELS if kind.task == "rating"]
+
+
+def ratings_of(rows, kind="ratings"):
+    """From (user, item, value) or (user, item, value, time), without the reader."""
+    frame = pd.DataFrame(list(rows))
+    (user_codes, users), (item_codes, items) = (pd.factorize(frame[k].astype("str")) for k in (0, 1))
+    times = pd.to_datetime(frame[3]).to_numpy() if 3 in frame else None
+    return recsys.Ratings(user_codes, item_codes, frame[2].to_numpy(float), times, users, items, kind)
+
+
+def planted_rows(users=120, items=60, seed=0):
+    """User u loves the items with i % 3 == u % 3, has most of them, and dislikes a few of the others."""
+    random = np.random.default_rng(seed)
+    for user in range(users):
+        for item in range(items):
+            own = item % 3 == user % 3
+            if random.random() < (0.7 if own else 0.12):
+                yield f"u{user}", f"i{item}", float(random.integers(4, 6) if own else random.integers(1, 3))
+
+
+def planted(**shape):
+    return ratings_of(planted_rows(**shape))
+
+
+def group(id):
+    return int(id[1:]) % 3
+
+
+def write_planted(folder, **shape):
+    """ratings.csv and movies.csv, as MovieLens lays them out."""
+    rows = [(int(user[1:]), int(item[1:]), value) for user, item, value in planted_rows(**shape)]
+    frame = pd.DataFrame(rows, columns=["userId", "movieId", "rating"])
+    frame["timestamp"] = 1_500_000_000 + np.random.default_rng(0).integers(10**7, size=len(frame))
+    frame.to_csv(folder / "ratings.csv", index=False)
+    ids = np.unique(frame["movieId"])
+    genres = np.array(["Comedy", "Drama", "Horror"])[ids % 3]
+    films = {
+        "movieId": ids,
+        "title": [f"{genre} film {id}" for genre, id in zip(genres, ids, strict=True)],
+        "genres": genres,
+    }
+    pd.DataFrame(films).to_csv(folder / "movies.csv", index=False)
+    return folder / "ratings.csv", folder / "movies.csv"
+
+
+def dense(ratings, fill=0.0):
+    table = np.full(ratings.shape, fill)
+    table[ratings.user_codes, ratings.item_codes] = ratings.values
+    return table
+
+
+def all_scores(fitted):
+    """Users × items, as the lists see them."""
+    lists = fitted.recommend(n=len(fitted.ratings.items), repeats=True)
+    table = lists.pivot(index="user", columns="item", values="score")
+    return table.loc[fitted.ratings.users, fitted.ratings.items].to_numpy()
