@@ -3,9 +3,12 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 
 from recsys.data.ratings import Ratings
 from recsys.data.synthetic import synthetic
@@ -16,6 +19,14 @@ SHAPES = {"1M": (10**6, 6040, 3706), "10M": (10**7, 70_000, 10_700), "100M": (10
 
 def generated(size: str) -> Ratings:
     return synthetic(*SHAPES[size])
+
+
+def write_csv(ratings: Ratings, path: Path) -> Path:
+    assert ratings.times is not None
+    ids = {"user": ratings.user_codes + 1, "item": ratings.item_codes + 1}
+    table = pa.table({**ids, "rating": ratings.values, "timestamp": ratings.times.astype("int64") // 1000})
+    pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(quoting_header="none"))
+    return path
 
 
 def without_values(ratings: Ratings) -> Ratings:

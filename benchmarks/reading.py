@@ -17,9 +17,8 @@ from typing import Any
 
 import pandas as pd
 import psutil
-import pyarrow as pa
-import pyarrow.csv
 
+from benchmarks.common import write_csv
 from recsys.data.reading import read_ratings
 from recsys.data.synthetic import synthetic
 
@@ -36,16 +35,8 @@ class Measurement:
     held_bytes: int
 
 
-def write_csv(path: Path, rows: int) -> None:
-    ratings = synthetic(rows, users=max(rows // 140, 500), items=max(rows // 1000, 500), seed=0)
-    assert ratings.times is not None
-    columns = {
-        "user": ratings.user_codes + 1,
-        "item": ratings.item_codes + 1,
-        "rating": ratings.values,
-        "timestamp": ratings.times.astype("int64") // 1000,
-    }
-    pyarrow.csv.write_csv(pa.table(columns), path, pyarrow.csv.WriteOptions(quoting_header="none"))
+def write_generated(path: Path, rows: int) -> None:
+    write_csv(synthetic(rows, users=max(rows // 140, 500), items=max(rows // 1000, 500)), path)
 
 
 def measure(reader: Callable[[Path], Any], path: Path) -> Measurement:
@@ -64,7 +55,7 @@ def main() -> int:
     pool = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
     with tempfile.TemporaryDirectory() as folder, pool:
         path = Path(folder) / "ratings.csv"
-        pool.submit(write_csv, path, rows).result()
+        pool.submit(write_generated, path, rows).result()
         print(f"{rows:,} rows, {path.stat().st_size / 1e6:,.0f} MB")
         bare, ours = (pool.submit(measure, reader, path).result() for reader in (pd.read_csv, read_ratings))
     for name, found in (("pandas.read_csv", bare), ("read_ratings", ours)):

@@ -3,7 +3,7 @@
 import html
 import re
 
-_PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
+_PUNCTUATION = re.compile(r"([\\`*_\[\]<>#|~$:!&{}]|^[-+=]|(?<=\d)[.)](?= |$))")
 # Streamlit turns these into links, icons and arrows even when they are escaped. A word joiner splits them.
 _STILL_ACTIVE = re.compile(
     r"(:(?=//|[\w+/-]+:)|www(?=\.)|(?<=\w)@(?=\w)|-(?=>|-)|<(?=-|=)|[>~](?==))", re.IGNORECASE

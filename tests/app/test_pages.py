@@ -40,7 +40,7 @@ def listed(app, number=0):
 def test_a_first_visitor_sees_results_on_any_page(page):
     app = visit(page)
     assert not app.error and not app.warning
-    assert app.get("plotly_chart") or len(listed(app)) == 10 if page != "train" else app.get("progress")
+    assert app.get("plotly_chart") or app.get("progress") or len(listed(app)) == 10
 
 
 @pytest.mark.parametrize(

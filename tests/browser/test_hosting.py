@@ -84,8 +84,8 @@ def test_a_local_restart_keeps_the_runs_and_a_kill_loses_nothing_stored(arrive, 
         visitor.click("Settings, presets and equations")
         for setting, value in (("Epochs", 10_000), ("Patience", 0), ("Negatives", 100)):
             visitor.type(setting, value)
-        visitor.button("play_arrow Train").click()
-        visitor.sees("Learning")
+        visitor.button("Train").click()
+        expect(visitor.page.locator(".legendtext", has_text="LFM").first).to_be_visible()
         runs = stored(server.home / "local" / "data")
         server.kill()
 

@@ -39,7 +39,7 @@ def test_only_recsys_is_installed_and_both_commands_work(source, arrive, files, 
     subprocess.run([*install, source(tmp_path)], check=True)
     packages = Path(sysconfig.get_path("purelib", vars={"base": venv}))
     assert {path.name.partition("-")[0] for path in packages.iterdir()} == {"recsys", "recsys_lab"}
-    # The libraries are borrowed, which saves installing them. The borrowed folder's own link to the checkout is not.
+    # Borrowing the libraries saves installing them, and does not bring the link to the checkout along.
     (packages / "libraries.pth").write_text(site.getsitepackages()[0])
 
     command = [venv / "bin" / "recsys"]

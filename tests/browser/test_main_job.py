@@ -9,7 +9,7 @@ def test_upload_train_see_the_curves_and_the_map_and_read_a_list(owner):
     owner.go("Train")
     owner.pick("LFM")
     owner.pick("Biased MF")
-    owner.press("play_arrow Train")
+    owner.press("Train")
     owner.go("Data")  # training goes on meanwhile
     owner.go("Train")
     owner.finish_training()
@@ -17,7 +17,7 @@ def test_upload_train_see_the_curves_and_the_map_and_read_a_list(owner):
         expect(owner.page.locator(".legendtext", has_text=name).first).to_be_visible()
     cached = owner.page.locator(".st-key-run-lfm").get_by_text("from cache")
     expect(cached).to_have_count(0)
-    owner.press("play_arrow Train")
+    owner.press("Train")
     expect(cached).to_be_visible()
 
     owner.go("Embeddings")
@@ -108,7 +108,7 @@ def test_users_text_stays_text(arrive, hosted, tmp_path):
         (user, item, item, item, 1 + (u + i) % 5)
         for u, user in enumerate(texts)
         for i, item in enumerate(texts)
-        if (u + i) % 3 and (u or i > 6)
+        if ((u + i) % 3 if u else i >= len(MARKUP))
     ]
     frame = pd.DataFrame(rows, columns=["user", "item", "title", "genres", "rating"]).assign(
         **{MARKUP[0]: "x"}
@@ -132,7 +132,8 @@ def test_users_text_stays_text(arrive, hosted, tmp_path):
         if view:
             visitor.pick(view)
         assert visitor.page.locator(active).count() == 0, (page, view)
-    assert set(visitor.listed()) >= set(MARKUP)
+    visitor.select("User ID", MARKUP[0])
+    assert set(visitor.listed()) == set(MARKUP) and visitor.page.locator(active).count() == 0
     visitor.go("Compare")
     visitor.page.goto(visitor.download("Download the report", tmp_path / "report.html").as_uri())
     expect(visitor.page.locator("h1")).to_have_text(f"Model comparison: {path.name}")
