@@ -1,4 +1,4 @@
-"""Accuracy at default settings on public data: python -m benchmarks.accuracy MOVIELENS LASTFM MOVIETWEETINGS"""
+"""Accuracy at default settings: python -m benchmarks.accuracy MOVIELENS LASTFM MOVIETWEETINGS"""
 
 import argparse
 

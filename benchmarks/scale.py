@@ -1,4 +1,4 @@
-"""From a CSV through SVD++ to everyone's top 10, by the command line: python -m benchmarks.scale [1M 10M 100M]"""
+"""From a CSV through SVD++ to everyone's top 10: python -m benchmarks.scale [1M 10M 100M]"""
 
 import os
 import subprocess

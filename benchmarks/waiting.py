@@ -1,4 +1,4 @@
-"""What a user waits for, in the API and in the browser, on data of several shapes: python -m benchmarks.waiting"""
+"""What a user waits for, on data of several shapes: python -m benchmarks.waiting [api browser lists]"""
 
 import io
 import statistics
@@ -51,7 +51,7 @@ def in_the_api(file: Path) -> dict[str, float]:
         "Export all lists with reasons": lambda: recsys.export_lists(fitted, io.BytesIO()),
         "Save": lambda: fitted.save(io.BytesIO()),
     }
-    return {name: best_time(step)[0] for name, step in steps.items()}
+    return {name: timed(step)[0] for name, step in steps.items()}
 
 
 def lists_with_reasons() -> None:
@@ -67,8 +67,9 @@ def lists_with_reasons() -> None:
         )
 
 
-def in_the_browser(visitor: Visitor, file: Path) -> dict[str, float]:
+def in_the_browser(visitor: Visitor, url: str, file: Path) -> dict[str, float]:
     """From the click to the first frame that holds the result."""
+    visitor.visit(f"{url}/?data=sample")
     page = visitor.page
 
     def until(text: str) -> None:
@@ -81,8 +82,8 @@ def in_the_browser(visitor: Visitor, file: Path) -> dict[str, float]:
 
     def upload() -> None:
         page.locator("input[type=file]").first.set_input_files(file)
-        until("private to you")
-        page.get_by_role("button", name="See recommendations").click()
+        until("in the file =")
+        page.get_by_role("link", name="Recommend").first.click()
         until("Top 10 from")
 
     def change_user() -> float:
@@ -116,6 +117,10 @@ def in_the_browser(visitor: Visitor, file: Path) -> dict[str, float]:
     return times
 
 
+def show(seconds: dict[str, dict[str, float]]) -> None:
+    print(pd.DataFrame(seconds).to_string(float_format="{:.2f}".format), flush=True)
+
+
 def main() -> None:
     parts = sys.argv[1:] or ["api", "browser", "lists"]
     with tempfile.TemporaryDirectory() as folder:
@@ -123,18 +128,14 @@ def main() -> None:
             name: write_csv(synthetic(*shape), Path(folder) / f"{k}.csv")
             for k, (name, shape) in enumerate(DATA.items())
         }
-        times: dict[str, dict[str, float]] = {
-            name: in_the_api(file) if "api" in parts else {} for name, file in files.items()
-        }
+        if "api" in parts:
+            in_the_api(write_csv(synthetic(5000, 200, 200), Path(folder) / "warm-up.csv"))
+            show({name: in_the_api(file) for name, file in files.items()})
         if "browser" in parts:
-            with Server(folder) as server, chromium() as browser:
-                warm = Visitor(browser, f"{server.url}/recommend")
-                warm.listed()
-                warm.context.close()
-                for name, file in files.items():
-                    times[name] |= in_the_browser(visitor := Visitor(browser, server.url), file)
-                    visitor.context.close()
-    print(pd.DataFrame(times).to_string(float_format="{:.2f}".format))
+            with Server(folder, local=True) as server, chromium() as browser:
+                visitor = Visitor(browser, f"{server.url}/recommend")
+                visitor.listed()
+                show({name: in_the_browser(visitor, server.url, file) for name, file in files.items()})
     if "lists" in parts:
         lists_with_reasons()
 

@@ -8,9 +8,9 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, Protocol, TypeVar
 
@@ -24,7 +24,6 @@ Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 32
-_pool = ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="recsys")
 
 
 class Signal(Protocol):
@@ -63,35 +62,43 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-class _Activity:
-    """How many threads are computing. The BLAS limit is process-wide, so the last one out lifts it."""
+class _Threads:
+    """Who is computing. The BLAS limit is process-wide, so the last one out lifts it."""
 
-    lock = threading.Lock()
-    serial_blas_users = 0
-    helpers = 0
-    limit: Any = None
+    def __init__(self) -> None:
+        self.pool = ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="recsys")
+        # threadpoolctl heeds only the thread that set the limit, so one thread does both.
+        self.keeper = ThreadPoolExecutor(1, thread_name_prefix="recsys-blas")
+        self.limit, self.lock = ExitStack(), threading.Lock()
+        self.serial_blas_users = self.helpers = 0
+
+
+_threads = _Threads()
+if hasattr(os, "register_at_fork"):  # a forked process inherits the pools without their threads
+    os.register_at_fork(after_in_child=partial(_Threads.__init__, _threads))
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    with _Activity.lock:
-        if not _Activity.serial_blas_users:
-            _Activity.limit = _blas().limit(limits=1)
-        _Activity.serial_blas_users += 1
+    with _threads.lock:
+        if not _threads.serial_blas_users:
+            blas = _blas()
+            _threads.keeper.submit(lambda: _threads.limit.enter_context(blas.limit(limits=1))).result()
+        _threads.serial_blas_users += 1
     try:
         yield
     finally:
-        with _Activity.lock:
-            _Activity.serial_blas_users -= 1
-            if not _Activity.serial_blas_users:
-                _Activity.limit.restore_original_limits()
+        with _threads.lock:
+            _threads.serial_blas_users -= 1
+            if not _threads.serial_blas_users:
+                _threads.keeper.submit(_threads.limit.close).result()
 
 
 def _enlist(wanted: int) -> int:
     """Take up to `wanted` free helpers, or give some back."""
-    with _Activity.lock:
-        taken = min(wanted, max(0, thread_count() - 1 - _Activity.helpers))
-        _Activity.helpers += taken
+    with _threads.lock:
+        taken = min(wanted, max(0, thread_count() - 1 - _threads.helpers))
+        _threads.helpers += taken
         return taken
 
 
@@ -120,7 +127,7 @@ def parallel_map(function: Callable[[Piece], Result], pieces: Sequence[Piece]) -
             _enlist(-1)
 
     with serial_blas():
-        helpers = [_pool.submit(copy_context().run, assist) for _ in range(_enlist(len(pieces[1:])))]
+        helpers = [_threads.pool.submit(copy_context().run, assist) for _ in range(_enlist(len(pieces[1:])))]
         try:
             work()
         finally:

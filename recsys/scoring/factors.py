@@ -1,9 +1,7 @@
 """The scorer under every factor model: a dot product, plus biases for those that predict ratings."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
@@ -93,11 +91,22 @@ class FactorScorer(Scorer):
     def contributions(self, people: People, items: Array) -> Array | None:
         if not (self.least_squares and self.least_squares.exact):
             return None
-        shares = [
-            pulls[:, None] * (had @ np.linalg.solve(system, self.item_factors[targets].T))
-            for (system, had, pulls), targets in zip(self._regressions(people), items, strict=True)
-        ]
-        return np.vstack(shares)
+        history, (spectrum, turned) = people.history, self._eigenbasis
+        extra, pulls = self.least_squares.terms(history.data)
+        lengths, shares = np.diff(history.indptr), np.zeros((history.nnz, items.shape[1]), dtype=np.float32)
+        # A share is pull · q_j A⁻¹ q_i. People with equally long histories are solved together.
+        for length in np.unique(lengths[lengths > 0]):
+            who = np.flatnonzero(lengths == length)
+            cells = history.indptr[who, None] + np.arange(length)
+            whitening = (spectrum + self.least_squares.ridges(lengths[who[:1]])) ** -0.5
+            had, targets = turned[history.indices[cells]] * whitening, (turned[items[who]] * whitening).mT
+            weighted = had.mT * extra[cells][:, None]
+            if length < len(spectrum):  # the smaller system gives the same (Woodbury)
+                links = np.linalg.solve(np.eye(length) + had @ weighted, had @ targets)
+            else:
+                links = had @ np.linalg.solve(np.eye(len(spectrum)) + weighted @ had, targets)
+            shares[cells] = pulls[cells][..., None] * links
+        return shares
 
     def factors(self) -> tuple[Array, Array] | None:
         return (self.user_factors, self.item_factors) if self.item_factors.shape[1] else None
@@ -110,19 +119,16 @@ class FactorScorer(Scorer):
         if self.biases:
             rows = np.array([self._fit_rater(row.indices, row.data, self.biases) for row in people.history])
             return np.ascontiguousarray(rows[:, :-1], dtype=np.float32), rows[:, -1].astype(np.float32)
-        solved = [np.linalg.solve(system, pulls @ had) for system, had, pulls in self._regressions(people)]
-        return np.array(solved, dtype=np.float32), np.empty(0)
+        return np.array(
+            [self._fit_ranker(row.indices, row.data) for row in people.history], np.float32
+        ), np.empty(0)
 
-    def _regressions(self, people: People) -> Iterator[tuple[Array, Array, Array]]:
-        """For each person: the normal matrix, the rows of their items, and those items' pulls."""
+    def _fit_ranker(self, items: Array, values: Array) -> Array:
+        """A newcomer's factors, by the regression that training would have made."""
         assert self.least_squares
-        history = people.history
-        extra, pulls = self.least_squares.terms(history.data)
-        ridges = self.least_squares.ridges(np.diff(history.indptr))
-        identity = np.eye(len(self._gram), dtype=np.float32)
-        for ridge, (start, stop) in zip(ridges, pairwise(history.indptr), strict=True):
-            had = self.item_factors[history.indices[start:stop]]
-            yield self._gram + ridge * identity + (had.T * extra[start:stop]) @ had, had, pulls[start:stop]
+        (extra, pulls), had = self.least_squares.terms(values), self.item_factors[items]
+        ridge = self.least_squares.ridges(np.array([len(items)])) * np.eye(len(self._gram))
+        return np.linalg.solve(self._gram + ridge + (had.T * extra) @ had, pulls @ had)
 
     def _fit_rater(self, items: Array, values: Array, biases: Biases) -> Array:
         """A newcomer's most likely factors and bias, taking the trained users as the prior."""
@@ -136,6 +142,11 @@ class FactorScorer(Scorer):
     @cached_property
     def _gram(self) -> Array:
         return self.item_factors.T @ self.item_factors
+
+    @cached_property
+    def _eigenbasis(self) -> tuple[Array, Array]:
+        spectrum, turn = np.linalg.eigh(self._gram)
+        return spectrum.clip(0), self.item_factors @ turn
 
     @cached_property
     def _population(self) -> tuple[Array, Array]:

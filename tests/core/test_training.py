@@ -1,10 +1,13 @@
 import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info
 
 import recsys
+from recsys.compute.parallel import parallel_map
 from recsys.data.synthetic import synthetic
 from tests.data import planted
 
@@ -98,3 +101,14 @@ def test_user_neighbours_are_found_in_blocks():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * users**2 / 2
+
+
+def test_blas_is_serial_on_whichever_thread_computes_and_is_given_back():
+    def blas_threads(_=None):
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    parallel_map(blas_threads, [0])
+    before = blas_threads()
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(parallel_map, blas_threads, [0, 1]).result() == [{1}, {1}]
+    assert parallel_map(blas_threads, [0]) == [{1}] and blas_threads() == before
