@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
+import pyarrow as pa
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
@@ -28,6 +29,7 @@ async def lifespan(_app: Any) -> AsyncIterator[None]:
 
     # A kernel that returns must wait for a page to let go of the GIL, by default for 5 ms each time.
     sys.setswitchinterval(0.0005)
+    pa.set_memory_pool(pa.system_memory_pool())  # its own pool keeps what each thread has used
     threading.Thread(target=_keep_house, daemon=True).start()
     yield
     site().queue.cancel_all()

@@ -117,7 +117,7 @@ class Bench:
             job.rows += [row] if row else []
 
         experiment = self.experiment
-        self.site.quota.check_memory(model.memory(experiment.ratings))
+        self.site.make_room(model.memory(experiment.ratings))
         run, key = experiment.run(model, report), experiment.key(model.fingerprint())
         # The outcome goes last, so a run that has one is whole.
         for part, content in (("model", run.fitted), ("outcome", run.outcome)):

@@ -1,12 +1,10 @@
 """The limits of a hosted demo. RECSYS_MAX_ and a field's name sets one; docs/hosting.md lists them."""
 
-import gc
 import math
 import os
 from dataclasses import dataclass, fields
 
 import psutil
-import pyarrow as pa
 import streamlit as st
 
 from recsys.data.ratings import Ratings
@@ -21,12 +19,6 @@ MB = 1_000_000
 
 def refusal(problem: str) -> LimitError:
     return LimitError(f"{problem} {RUN_LOCALLY}")
-
-
-def release_memory() -> None:
-    """Hand freed memory back to the system. Arrow's system pool asks the C library to, for everyone."""
-    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
-        pool.release_unused()
 
 
 @dataclass(frozen=True)
@@ -88,13 +80,3 @@ class Quota:
                 f"That would take about {seconds:,.0f} s, and this demo gives a job "
                 f"{self.job_seconds:,.0f} s."
             )
-
-    def check_memory(self, more_bytes: float = 0) -> None:
-        def is_short() -> bool:
-            return (psutil.Process().memory_info().rss + more_bytes) / MB > self.memory_mb
-
-        if is_short():
-            gc.collect()
-            release_memory()
-            if is_short():
-                raise refusal("This demo is short of memory just now. Try again in a minute.")

@@ -1,13 +1,16 @@
 """What all visitors of one server share."""
 
+import gc
 import threading
 from collections.abc import Callable, Hashable
 from typing import IO, Any, TypeVar
 
+import psutil
+import pyarrow as pa
 from cachetools import LRUCache, cached
 
 from pages.common.backend.jobs import JobQueue
-from pages.common.backend.quota import MB, Quota, refusal, release_memory
+from pages.common.backend.quota import MB, Quota, refusal
 from recsys.data.reading import Reading
 from recsys.launcher import is_local
 from recsys.store.datasets import Dataset
@@ -18,7 +21,7 @@ Held = TypeVar("Held")
 
 SAMPLES = {"sample": "MovieLens sample", "example": "5 × 5 example"}
 # Reading takes about this many bytes of memory for each byte of the file.
-_READING_COST = 5
+_READING_COST = 6
 
 
 class Site:
@@ -45,6 +48,20 @@ class Site:
                 found = self._held.setdefault((dataset, name), found)
         return found[0]
 
+    def make_room(self, more_bytes: float) -> None:
+        """Short of memory, let go of all that can be loaded again; if that is not enough, refuse."""
+
+        def is_short() -> bool:
+            return (psutil.Process().memory_info().rss + more_bytes) / MB > self.quota.memory_mb
+
+        if is_short():
+            with self._lock:
+                self._held.clear()
+            gc.collect()
+            release_memory()
+            if is_short():
+                raise refusal("This demo is short of memory just now. Try again in a minute.")
+
     def add(self, name: str, file: IO[bytes], options: dict[str, Any], own: list[Dataset]) -> Dataset:
         if len(own) >= self.quota.datasets:
             raise refusal(
@@ -60,7 +77,7 @@ class Site:
         with self._reading:
             try:
                 self.quota.reading.check_file(file_size)
-                self.quota.check_memory(_READING_COST * file_size)
+                self.make_room(_READING_COST * file_size)
                 return work()
             finally:
                 release_memory()
@@ -89,6 +106,12 @@ class Site:
             }
             for key in [key for key in self._held if key[0] in gone]:
                 del self._held[key]
+
+
+def release_memory() -> None:
+    """Hand freed memory back to the system. Arrow's system pool asks the C library to, for everyone."""
+    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
+        pool.release_unused()
 
 
 @cached({}, condition=threading.Condition())
