@@ -10,7 +10,7 @@ from pages.common.panels.choosing import auto_button
 from pages.common.panels.folds import cross_validation
 from pages.common.report import html_report, reproduction
 from pages.common.text import plain
-from pages.common.widgets import colours_of, side_by_side
+from pages.common.widgets import colours_of, download, side_by_side
 from recsys.data.summary import scale_steps
 from recsys.evaluation.bootstrap import PAIRED
 from recsys.evaluation.definitions import METRICS, formatted
@@ -54,19 +54,10 @@ with page("Compare", "Every run, tested on the same held-out data.") as desk:
     with st.expander("Reproduce a run in Python"):
         label = st.selectbox("Run", comparison.table.index, width=360)
         st.code(code := reproduction(desk.bench, comparison, label), wrap_lines=True)
-        st.download_button(
-            "Download the script", code + "\n", "reproduce.py", icon=":material/code:", on_click="ignore"
-        )
+        download("Download the script", lambda: code + "\n", "reproduce.py")
 
     with actions:
         report = partial(html_report, desk.bench, comparison, colours, folds)
-        st.download_button(
-            "Download the report",
-            report,
-            "report.html",
-            "text/html",
-            icon=":material/download:",
-            on_click="ignore",
-        )
+        download("Download the report", report, "report.html", mime="text/html")
         if not desk.read_only and all(wish.model for wish in desk.wishes) and auto_button(desk):
             go_to("train")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import tempfile
 import zipfile
 import zlib
@@ -44,13 +45,19 @@ def storable(cls: type[Stored]) -> type[Stored]:
 @contextmanager
 def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
     """A file that appears at `path` whole, or not at all."""
-    target = Path(path)
+    if Path(path).exists() and not Path(path).is_file():  # a pipe or a device must not be replaced
+        with Path(path).open("wb") as file:
+            yield file
+        return
+    target = Path(path).resolve()
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
         draft = Path(folder) / target.name
         with draft.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
         draft.replace(target)
 
 

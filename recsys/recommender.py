@@ -14,6 +14,7 @@ from recsys import archive
 from recsys.arrays import Array
 from recsys.compute.best import NOTHING
 from recsys.data.ids import as_ids, codes_of
+from recsys.data.preference import disliked
 from recsys.data.ratings import Ratings
 from recsys.errors import InputError
 from recsys.rules import Rules
@@ -129,16 +130,18 @@ class Recommender:
         """The user's own items that count most towards `item`: item, value, weight, basis.
 
         The basis is "contribution" where weights are exact shares of the score, else "similarity".
-        `n=None` gives all, those that count against it too. Disliked items are always left out.
+        A disliked item is never a reason. `n=None` gives the account of the whole history instead, which
+        adds up to the score, with a column that marks the disliked.
         """
         users, items = self._pairs([user], [item])
         person = People(self.ratings.matrix, users)
-        count, floor = (person.history.nnz, -np.inf) if n is None else (checked_length(n), 0)
-        found = find_reasons(self.space, person, items[None], min(count, person.history.nnz), floor)
+        count = person.history.nnz if n is None else min(checked_length(n), person.history.nnz)
+        found = find_reasons(self.space, person, items[None], count, account=n is None)
         filled = found.cells != NOTHING
         cells = found.cells[filled]
         own = {"item": self.ratings.items[person.history.indices[cells]], "value": person.history.data[cells]}
-        return pd.DataFrame({**own, "weight": found.weights[filled], "basis": found.basis})
+        frame = pd.DataFrame({**own, "weight": found.weights[filled], "basis": found.basis})
+        return frame.assign(disliked=disliked(own["value"], self.ratings)) if n is None else frame
 
     def save(self, path: archive.PathLike | IO[bytes]) -> None:
         """One file with the model, its settings and its training data. `recsys.load` opens it."""

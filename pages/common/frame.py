@@ -17,7 +17,7 @@ from pages.common.widgets import choice
 from recsys.errors import RecsysError
 from recsys.evaluation.comparison import distinct
 
-POLL_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 _PATIENCE_SECONDS = 15
 _LOGO = (
     '<svg xmlns="http://www.w3.org/2000/svg" width="104" height="24" viewBox="0 0 104 24">'
@@ -94,7 +94,7 @@ def ready_entries(desk: Desk) -> list[Entry]:
         label, job = max(jobs.items(), key=lambda pair: pair[1].running)
         done = 1 - sum(1 - each.done for each in jobs.values()) / len(entries)
         bar.progress(done, f"Training {plain(label)}. {status(job)}…")
-        time.sleep(0.1)
+        time.sleep(0.1 * max(1, site().queue.crowd()))
     bar.empty()
     if jobs:
         watch(lambda: [entry.job for entry in desk.entries() if entry.job], "More runs are on their way")
@@ -110,19 +110,30 @@ def _is_asked_for(entry: Entry) -> bool:
     return entry.slug in (address.get("model").removesuffix(",rater"), address.get("beside"))
 
 
+def poll(draw: Callable[[], object], slowness: int = 1) -> None:
+    """Drawing takes time from training, so the more visitors wait, the longer each one's pause."""
+    crowd = max(1, site().queue.crowd())
+
+    @st.fragment(run_every=_POLL_SECONDS * max(crowd, slowness))
+    def again() -> None:
+        if not crowd / 2 <= max(1, site().queue.crowd()) <= 2 * crowd:
+            st.rerun()
+        draw()
+
+    again()
+
+
 def watch(jobs: Callable[[], list[Job]], title: str) -> None:
     """Show the progress of some jobs, and run the page again when one ends."""
     count = len(jobs())
 
-    @st.fragment(run_every=POLL_SECONDS)
-    def poll() -> None:
+    def draw() -> None:
         if len(now := jobs()) != count or not now:
             st.rerun()
-        st.progress(
-            min(job.done for job in now), f"{title}. {status(max(now, key=lambda job: job.running))}…"
-        )
+        foremost = max(now, key=lambda job: job.running)
+        st.progress(min(job.done for job in now), f"{title}. {status(foremost)}…")
 
-    poll()
+    poll(draw)
 
 
 def go_to(page: str, **view: str | None) -> None:

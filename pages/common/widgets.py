@@ -1,6 +1,7 @@
 """Controls that several pages use."""
 
 import math
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,11 +11,15 @@ import streamlit as st
 from pages.common import address
 from pages.common.backend.board import Wish
 from pages.common.backend.desk import Desk, Entry
+from pages.common.backend.site import site
 from pages.common.charts.style import model_colours
 from pages.common.text import plain
+from recsys.errors import RecsysError
 from recsys.settings import Setting
 
 CHART_CONFIG = {"displaylogo": False, "showSendToCloud": False}
+# One file is built at a time, so that a rush of downloads can't use up the memory.
+_building = threading.Lock()
 
 
 def chart(figure: go.Figure, toolbar: bool = False, **more: Any) -> Any:
@@ -34,6 +39,19 @@ def side_by_side(figures: Mapping[Any, go.Figure]) -> None:
 
 def colours_of(entries: Sequence[Entry]) -> dict[str, str]:
     return model_colours({entry.label: entry.subject for entry in entries})
+
+
+def download(label: str, build: Callable[[], bytes | str], name: str, **more: Any) -> None:
+    """The file is built on the click, when a shared link is checked again."""
+    link = address.get("share")
+
+    def checked() -> bytes | str:
+        if link and not site().shelf.shared(link):
+            raise RecsysError("This link has been revoked.")
+        with _building:
+            return build()
+
+    st.download_button(label, checked, name, icon=":material/download:", on_click="ignore", **more)
 
 
 def choice(

@@ -13,13 +13,13 @@ from recsys.data.ratings import Ratings
 from recsys.models.model import Solved, shared
 from recsys.models.neighbours import (
     NeighbourModel,
+    NeighbourScorer,
     baseline_if_rated,
     nearest,
     neighbours_setting,
-    residuals,
     weighted_means,
 )
-from recsys.scoring.scorer import Biases, People, Scorer
+from recsys.scoring.scorer import Biases, People
 from recsys.training import Trainer
 
 
@@ -54,26 +54,17 @@ class ItemCF(NeighbourModel):
 
 @storable
 @dataclass(frozen=True, eq=False)
-class ItemScorer(Scorer):
+class ItemScorer(NeighbourScorer):
     preference: Preference
     near: csr_array
     damping: Array
     biases: Biases | None
 
-    def scores(self, people: People) -> Array:
-        scores = sparse_product(people.weights(self.preference), self.near)
-        scores *= self.damping
-        return scores
+    def votes(self, people: People) -> Array:
+        return sparse_product(people.weights(self.preference), self.near)
 
-    def rating_biases(self) -> Biases | None:
-        return self.biases
-
-    def predict(self, people: People, who: Array, items: Array) -> Array:
-        assert self.biases
-        known = self.biases.users[people.rows] if people.known else None
-        own, user_biases = residuals(people.history, self.biases, known)
-        taste = weighted_means(self.near, items, own, who)
-        return self.biases.mean + user_biases[who] + self.biases.items[items] + taste
+    def taste(self, people: People, own_residuals: csr_array, who: Array, items: Array) -> Array:
+        return weighted_means(self.near, items, own_residuals, who)
 
     def contributions(self, people: People, items: Array) -> Array:
         weights = people.weights(self.preference)

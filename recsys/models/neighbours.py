@@ -1,5 +1,6 @@
 """What UserCF and ItemCF share: their settings, the nearest neighbours, and predicting from them."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,7 @@ from recsys.compute.products import block_size, overlaps
 from recsys.data.ratings import Ratings
 from recsys.models.baseline import Baseline
 from recsys.models.model import Model, shared
-from recsys.scoring.scorer import Biases
+from recsys.scoring.scorer import Biases, People, Scorer
 from recsys.settings import setting
 
 # The similarity that the baseline itself carries in the weighted mean, so one weak neighbour decides little.
@@ -42,6 +43,39 @@ class NeighbourModel(Model):
     def cost(self, rows: int, column_counts: Array) -> float:
         pairs = min(np.square(column_counts, dtype=float).sum(), rows * rows * len(column_counts) / 20)
         return 1e-9 * (pairs + rows * (0.6 * rows + self.neighbours**2))
+
+
+class NeighbourScorer(Scorer):
+    """A rating is the baseline plus a weighted mean of the neighbours' residuals."""
+
+    damping: Array
+    biases: Biases | None
+
+    @abstractmethod
+    def votes(self, people: People) -> Array:
+        """People × items, before damping."""
+
+    @abstractmethod
+    def taste(self, people: People, own_residuals: csr_array, who: Array, items: Array) -> Array: ...
+
+    def scores(self, people: People) -> Array:
+        scores = self.votes(people)
+        scores *= self.damping
+        return scores
+
+    def rating_biases(self) -> Biases | None:
+        return self.biases
+
+    def predict(self, people: People, who: Array, items: Array) -> Array:
+        assert self.biases
+        known = self.biases.users[people.rows] if people.known else None
+        own, user_biases = residuals(people.history, self.biases, known)
+        return (
+            self.biases.mean
+            + user_biases[who]
+            + self.biases.items[items]
+            + self.taste(people, own, who, items)
+        )
 
 
 @kernel

@@ -15,6 +15,7 @@ from recsys.data.ratings import Ratings
 from recsys.models.model import Solved
 from recsys.models.neighbours import (
     NeighbourModel,
+    NeighbourScorer,
     baseline_if_rated,
     lengths_of,
     nearest,
@@ -22,7 +23,7 @@ from recsys.models.neighbours import (
     strongest,
     weighted_means,
 )
-from recsys.scoring.scorer import Biases, People, Scorer
+from recsys.scoring.scorer import Biases, People
 from recsys.training import Trainer
 
 
@@ -54,7 +55,7 @@ class UserCF(NeighbourModel):
 
 @storable
 @dataclass(frozen=True, eq=False)
-class UserScorer(Scorer):
+class UserScorer(NeighbourScorer):
     preference: Preference
     values: csr_array
     near: csr_array
@@ -63,21 +64,11 @@ class UserScorer(Scorer):
     damping: Array
     biases: Biases | None
 
-    def scores(self, people: People) -> Array:
-        scores = sparse_product(self._near(people), self._weights)
-        scores *= self.damping
-        return scores
+    def votes(self, people: People) -> Array:
+        return sparse_product(self._near(people), self._weights)
 
-    def rating_biases(self) -> Biases | None:
-        return self.biases
-
-    def predict(self, people: People, who: Array, items: Array) -> Array:
-        assert self.biases
-        user_biases = self.biases.users[people.rows] if people.known else None
-        if user_biases is None:
-            _, user_biases = residuals(people.history, self.biases, None)
-        taste = weighted_means(self._near(people), who, self._residuals_by_item, items)
-        return self.biases.mean + user_biases[who] + self.biases.items[items] + taste
+    def taste(self, people: People, own_residuals: csr_array, who: Array, items: Array) -> Array:
+        return weighted_means(self._near(people), who, self._residuals_by_item, items)
 
     def contributions(self, people: People, items: Array) -> Array:
         """A similarity is itself a sum over the items in common, so the score splits among them."""

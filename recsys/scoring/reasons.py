@@ -36,8 +36,11 @@ def _strongest(weights: Array, starts: Array, cells: Array, best: Array) -> None
                     insert(cells, best, person * places + place, cell, weights[cell, place])
 
 
-def find_reasons(space: Space, people: People, items: Array, n: int, floor: float = 0) -> Reasons:
-    """The n strongest above `floor` for each of `items` (people × places). Disliked items never count."""
+def find_reasons(space: Space, people: People, items: Array, n: int, account: bool = False) -> Reasons:
+    """The n strongest for each of `items` (people × places).
+
+    A reason speaks for the item and was not disliked; an `account` leaves nothing out.
+    """
     history = people.history
     targets = items[entry_rows(history)]
     weights = space.scorer.contributions(people, items)
@@ -47,8 +50,9 @@ def find_reasons(space: Space, people: People, items: Array, n: int, floor: floa
         had = np.repeat(history.indices, items.shape[1])
         weights = row_dots(directions, had, directions, targets.ravel()).reshape(targets.shape)
         weights[targets == history.indices[:, None]] = -np.inf
-    weights[disliked(history.data, space.ratings)] = -np.inf
-    cells, best = empty_places(items.size, n, floor)
+    if not account:
+        weights[disliked(history.data, space.ratings)] = -np.inf
+    cells, best = empty_places(items.size, n, -np.inf if account else 0)
     _strongest(np.ascontiguousarray(weights, np.float32), history.indptr.astype(np.int32), cells, best)
     return Reasons(cells, best, "contribution" if exact else "similarity")
 

@@ -67,14 +67,19 @@ class Shelf:
     ) -> Dataset:
         """Read and store a file. If one of `own` is the same in name and content, that one is returned."""
         reading = read(file, **options, limits=limits)
-        for dataset in own:
-            if (about := dataset.about).name == name and about.digest == reading.ratings.digest:
-                copy_to(dataset.upload, file)
-                dataset.read_again(options, limits)
-                return dataset
+        twins = [each for each in own if each.about.digest == reading.ratings.digest]
+        if same := next((each for each in twins if each.about.name == name), None):
+            copy_to(same.upload, file)
+            same.read_again(options, limits)
+            return same
         with tempfile.TemporaryDirectory(dir=self.root / "data", prefix=".partial-") as folder:
             draft = Dataset(Path(folder) / "draft")
             draft.results.folder.mkdir(parents=True)
+            for twin in twins[:1]:  # the same data under another name has the same results
+                unfinished = shutil.ignore_patterns(".*", "*.started")
+                shutil.copytree(
+                    twin.results.folder, draft.results.folder, ignore=unfinished, dirs_exist_ok=True
+                )
             copy_to(draft.upload, file)
             earlier = [each.id for each in own] if self.keep_seconds else []
             draft.keep(reading, name=name, options=options, earlier=earlier)

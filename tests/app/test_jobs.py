@@ -1,5 +1,8 @@
+import re
 import threading
 import time
+from dataclasses import asdict
+from pathlib import Path
 
 import pytest
 
@@ -76,3 +79,9 @@ def test_a_failure_is_explained_without_paths(work, said):
     queue.submit(key, "ann", work)
     drain(queue, key)
     assert said in queue.problem(key) and "secret" not in queue.problem(key)
+
+
+def test_the_manual_states_every_limit_as_it_is():
+    manual = (Path(__file__).parents[2] / "docs" / "hosting.md").read_text()
+    stated = {name.lower(): int(value) for name, value in re.findall(r"`RECSYS_MAX_(\w+)` \| (\d+)", manual)}
+    assert stated == asdict(Quota())

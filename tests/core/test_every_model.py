@@ -161,12 +161,14 @@ def test_reasons_are_the_users_own_liked_items(kind):
     ids=lambda model: model.title,
 )
 def test_exact_explanations_add_up_to_the_score(model, shape):
-    train, validation = recsys.split(replace(planted(**shape), kind="interactions"))
+    train, validation = recsys.split(planted(**shape))
     recommender = model.fit(train, validation)
     for user, _, item, score in recommender.recommend(["u0", "u7"], n=3).to_numpy():
         reasons = recommender.explain(user, item, n=None)
         assert set(reasons["basis"]) == {"contribution"}
         assert reasons["weight"].sum() == pytest.approx(score, rel=1e-3)
+        assert reasons["disliked"].equals(reasons["value"] < 3)
+        assert (recommender.explain(user, item, n=99)["value"] > 3).all()
 
 
 @every_model

@@ -116,3 +116,11 @@ def test_a_failed_save_leaves_the_old_file(fitted, tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         recsys.Popularity().fit(planted()).save(path)
     assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
+
+
+def test_writing_over_a_file_keeps_its_privacy_and_its_links(fitted, tmp_path):
+    (private := tmp_path / "private").touch(0o600)
+    (link := tmp_path / "link").symlink_to(private)
+    fitted.save(link)
+    assert link.is_symlink() and private.stat().st_mode & 0o777 == 0o600
+    assert recsys.load(private).model == fitted.model

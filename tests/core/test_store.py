@@ -77,3 +77,9 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     ]
     assert dataset.results.read("run.outcome", Outcome, ratings).model.factors == 2
     assert len(dataset.results.read("run.model", Recommender, ratings).recommend(["0"], n=2)) == 2
+
+
+def test_the_same_data_under_another_name_brings_its_results(shelf, dataset, files):
+    dataset.results.write("key.part", 42, dataset.reading(LIMITS).ratings)
+    copy = shelf.add("copy.csv", io.BytesIO(files[0].read_bytes()), {}, LIMITS, [dataset])
+    assert copy != dataset and copy.results.read("key.part", int, copy.reading(LIMITS).ratings) == 42

@@ -74,6 +74,11 @@ class JobQueue:
     def job(self, key: JobKey) -> Job | None:
         return self._jobs.get(key)
 
+    def crowd(self) -> int:
+        """How many visitors are waiting for something."""
+        with self._lock:
+            return len({visitor for job in self._jobs.values() for visitor in job.watchers})
+
     def problem(self, key: JobKey) -> str:
         """Why the last job for `key` failed, or ""."""
         with self._lock:

@@ -1,7 +1,6 @@
 """Everyone's lists, the factors and the model, built when a button is pressed."""
 
 import io
-import threading
 from collections.abc import Callable
 from functools import partial
 from typing import IO, Any
@@ -12,12 +11,10 @@ from pages.common.backend.desk import Desk
 from pages.common.backend.quota import refusal
 from pages.common.backend.site import site
 from pages.common.text import counted, plain
-from pages.common.widgets import segments
+from pages.common.widgets import download, segments
 from recsys.export import described, export_factors, export_lists
 from recsys.recommender import Recommender
 
-# One file is built at a time, so that a rush of downloads can't use up the memory.
-_building = threading.Lock()
 _BYTES_PER_ROW = 400
 
 
@@ -61,8 +58,7 @@ def downloads(
 
 def _button(label: str, write: Callable[[IO[bytes]], object], name: str, **more: Any) -> None:
     def build() -> bytes:
-        with _building:
-            write(file := io.BytesIO())
+        write(file := io.BytesIO())
         return file.getvalue()
 
-    st.download_button(label, build, name, icon=":material/download:", on_click="ignore", **more)
+    download(label, build, name, **more)

@@ -12,7 +12,7 @@ from pages.common import session
 from pages.common.backend.board import Wish
 from pages.common.backend.desk import Desk, Entry
 from pages.common.charts import training as charts
-from pages.common.frame import POLL_SECONDS, show_notices, status
+from pages.common.frame import poll, show_notices, status
 from pages.common.panels.choosing import ask, effort
 from pages.common.text import counted, plain
 from pages.common.widgets import colours_of, side_by_side
@@ -22,10 +22,7 @@ from recsys.training import CURVE_ROWS, curve_users
 
 def live_runs(desk: Desk) -> None:
     busy = [entry for entry in desk.entries() if entry.job]
-    # Drawing takes time from the work, which a long search can least afford.
-    pause = POLL_SECONDS * (3 if all(entry.wish.effort for entry in busy) else 1)
 
-    @st.fragment(run_every=pause if busy else None)
     def show() -> None:
         entries = desk.entries()
         if any(entry.job for entry in entries) != bool(busy):
@@ -45,7 +42,10 @@ def live_runs(desk: Desk) -> None:
             with st.expander(f"The trials of {plain(searches[-1].wish.title)}"):
                 _trials(searches[-1])
 
-    show()
+    if busy:
+        poll(show, slowness=3 if all(entry.wish.effort for entry in busy) else 1)
+    else:
+        show()
 
 
 def _history(entry: Entry) -> pd.DataFrame | None:

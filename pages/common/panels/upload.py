@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pages.common import address, session
 from pages.common.backend.desk import Desk
@@ -28,7 +30,7 @@ _SHOWN_COLUMNS = 40
 
 
 def uploaders(desk: Desk) -> None:
-    """A file that is read leaves its box, which frees its memory. A refused one stays, to be corrected."""
+    """A file that is read leaves its box. A refused one stays, to be corrected."""
     turns = st.session_state.setdefault("upload_turns", {"ratings": 0, "names": 0})
     left, right = st.columns(2)
     formats = (
@@ -49,8 +51,16 @@ def uploaders(desk: Desk) -> None:
             site().read(
                 lambda: desk.bench.dataset.add_names(names.name, names, site().quota.reading), names.size
             )
-            turns["names"] += 1
+            _clear_box("names", names)
             st.rerun()
+
+
+def _clear_box(box: str, file: Any) -> None:
+    st.session_state.upload_turns[box] += 1
+    # Streamlit would keep the bytes until the session ends, even after "Delete my data".
+    context = get_script_run_ctx()
+    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
+        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
 
 
 def _add(file: Any) -> None:
@@ -64,7 +74,7 @@ def _add(file: Any) -> None:
             except LimitError:
                 attempt["head"] = None
                 raise
-            st.session_state.upload_turns["ratings"] += 1
+            _clear_box("ratings", file)
             address.open_data(dataset.id)
             st.rerun()
     st.error(plain(f"{file.name} was not loaded. {attempt['problem']}"))
