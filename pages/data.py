@@ -19,7 +19,7 @@ with page("Data", "Upload an export as it is, or look around with the sample.") 
     desk.entries()  # the first models train while the visitor looks at the data
     privacy_line(desk)
 
-    with st.container(horizontal=True, vertical_alignment="center", gap="large"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         st.metric(ratings.kind.title(), f"{len(ratings):,}", width="content")
         st.metric("Users", f"{len(ratings.users):,}", width="content")
         st.metric("Items", f"{len(ratings.items):,}", width="content")

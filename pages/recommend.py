@@ -48,7 +48,4 @@ with page("Recommend", "What to offer, and why.") as desk:
     else:
         downloads(desk, entry.label, fitted, rater, rules)
     if rating_entry and rating_entry is not entry:
-        st.caption(
-            f"Predicted ratings are from {plain(rating_entry.label)}, the best predictor so far, unless a "
-            "list's own model is a rating model."
-        )
+        st.caption(f"Predicted ratings are from {plain(rating_entry.label)}, the best predictor so far.")

@@ -118,7 +118,7 @@ class Experiment:
         """Train on the training part, and answer for the test part."""
         model.check(self.train)
         for each in getattr(model, "members", [model]):
-            _compile(type(each))
+            _compile(type(each)())
         stopped, history = model, None
         if model.passes > 1 and (inner := cut(self.train, self.split.for_validation())):
             history = model.fit(*inner, on_epoch=_reporter(on_progress, 0, model, curve=True)).history
@@ -136,10 +136,10 @@ class Experiment:
 
 
 @cache
-def _compile(kind: type[Model]) -> None:
+def _compile(model: Model) -> None:
     """Fit once on a few rows, so that compiling is not counted as training time."""
     for shape in ((80, 120), (120, 80)):
-        kind().fit(synthetic(200, *shape))
+        model.fit(synthetic(200, *shape))
 
 
 _STAGES = ("Learning", "Refitting for the test", "Refitting on all the data")

@@ -87,6 +87,7 @@ def factor_map(
     )
     figure.update_layout(legend={"itemsizing": "constant", "font": {"size": 11}}, uirevision=axes[0])
     if solid:
+        figure.update_scenes(camera={"eye": {"x": 1.05, "y": 1.05, "z": 0.7}})
         return figure.update_scenes(
             {
                 f"{axis}axis": {"title": title, "showticklabels": False}

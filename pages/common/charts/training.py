@@ -32,13 +32,14 @@ def convergence(curves: Sequence[Curve]) -> dict[str, go.Figure]:
         )
     if rankers:
         losses = [_training(curve, in_legend=True) for curve in rankers]
+        values = pd.concat([curve.history["training"] for curve in rankers])
+        wide = values.max() > 10 * values.min()
         figures["loss"] = styled(
             losses,
             "What ranking models minimise",
             "Epoch",
             "Training loss",
-            yaxis_type="log",
-            yaxis_dtick="D2",
+            yaxis={"type": "log", "dtick": "D2"} if wide else {},
             **shared,
         )
     if raters:

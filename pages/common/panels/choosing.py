@@ -54,6 +54,7 @@ def chooser(desk: Desk) -> None:
         format_func=lambda name: able[name].title,
         selection_mode="multi",
         size="large",
+        wrap=True,
         key=key,
         help=help,
         persist_state="session",

@@ -57,17 +57,16 @@ def known_user(
     if user not in ratings.users:
         _unknown(user, ratings)
         return
-    history, *columns = st.columns([2, 5] if len(models) == 1 else [3, 4, 4], gap="medium")
+    *columns, history = st.columns([5, 2] if len(models) == 1 else [4, 4, 3], gap="medium")
     lists = []
     for column, (label, model) in zip(columns, models.items(), strict=True):
         lists.append(listed := model.recommend([user], reasons=REASONS, **rules_for(model, rules)))
-        judge = model if model.scorer.ranks_by_rating() else rater
         with column:
             show_list(
                 f"Top {rules['n']} from {label}",
                 listed,
                 model,
-                judge.breakdown([user], listed["item"]) if judge else None,
+                rater.breakdown([user], listed["item"]) if rater else None,
                 narrow=len(models) > 1,
             )
     with history:

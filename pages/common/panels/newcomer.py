@@ -27,10 +27,9 @@ def newcomer(
         _picker(ratings, tastes)
     for column, (label, model) in zip(columns, models.items(), strict=True):
         listed = model.recommend_for(tastes, reasons=REASONS, **rules_for(model, rules))
-        judge = model if model.scorer.ranks_by_rating() else rater
         predicted = (
-            pd.DataFrame({"predicted": judge.predict_for(tastes, listed["item"])})
-            if judge and tastes
+            pd.DataFrame({"predicted": rater.predict_for(tastes, listed["item"])})
+            if rater and tastes
             else None
         )
         popular = "Popular items, until you name something that you like"
