@@ -75,7 +75,8 @@ def measure(entrant: Entrant) -> tuple[float, str]:
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):  # peers' progress bars
         seconds, result = best_time(entrant.work)
     seconds /= entrant.share
-    return seconds, f"{seconds:.3g} s ({entrant.accuracy(result):.4f})"
+    accuracy = f"{entrant.accuracy(result):.4f}" if entrant.share == 1 else "one epoch, scaled up"
+    return seconds, f"{seconds:.3g} s ({accuracy})"
 
 
 def first_calls() -> None:

@@ -73,7 +73,7 @@ def surprise(exam: Exam, model: Any, epochs: int | None = None) -> Entrant:
     pairs = exam.test.to_frame()[["user", "item"]].to_numpy()
 
     def accuracy(peer: Any) -> float:
-        return np.nan if epochs else exam.rmse(np.array([peer.predict(*pair).est for pair in pairs]))
+        return exam.rmse(np.array([peer.predict(*pair).est for pair in pairs]))
 
     share = (epochs or model.epochs) / model.epochs
     return Entrant("Surprise", lambda: kind(**settings).fit(trainset), accuracy, share)

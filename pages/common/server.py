@@ -15,7 +15,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from recsys.errors import RecsysError
 from recsys.launcher import LOCAL_HOSTS, is_local
 
-_SWEEP_SECONDS = 300
+_SWEEP_SECONDS = 60
 
 
 def middleware() -> list[Middleware]:

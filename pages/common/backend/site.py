@@ -96,6 +96,8 @@ class Site:
     def sweep(self) -> None:
         self.shelf.sweep()
         self._drop_deleted()
+        gc.collect()
+        release_memory()
         for name in SAMPLES:
             self.shelf.sample(name).results.trim(self.quota.disk_mb * MB / 10)
 
