@@ -57,7 +57,11 @@ def main() -> int:
         path = Path(folder) / "ratings.csv"
         pool.submit(write_generated, path, rows).result()
         print(f"{rows:,} rows, {path.stat().st_size / 1e6:,.0f} MB")
-        bare, ours = (pool.submit(measure, reader, path).result() for reader in (pd.read_csv, read_ratings))
+        rounds = [
+            [pool.submit(measure, each, path).result() for each in (pd.read_csv, read_ratings)]
+            for _ in range(3)
+        ]
+        bare, ours = (min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True))
     for name, found in (("pandas.read_csv", bare), ("read_ratings", ours)):
         print(
             f"{name:16}{found.seconds:7.2f} s   peak {found.peak_bytes / 1e6:6,.0f} MB"

@@ -1,7 +1,14 @@
 """A long table, with a row for each rating or event, as entries."""
 
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 
+from recsys.arrays import Array
+from recsys.compute.parallel import parallel_map
 from recsys.data.reading import words
 from recsys.data.reading.entries import Entries, overfull_rows
 from recsys.data.reading.ids import read_ids
@@ -15,8 +22,13 @@ _UNDONE = rf"{_RETURN}|cancell?ed|已退款|已退货|已取消"
 
 
 def long_entries(table: Table, roles: Roles, options: Options) -> Entries:
-    users, items, value = read_ids(roles["user"].cells), read_ids(roles["item"].cells), roles.get("value")
-    values = read_numbers(value.cells, options.decimal, table.separator) if value else np.ones(len(table))
+    value = roles.get("value")
+
+    def read_values() -> Array:
+        return read_numbers(value.cells, options.decimal, table.separator) if value else np.ones(len(table))
+
+    readers: list[Callable[[], Any]] = [partial(read_ids, roles[role].cells) for role in ("user", "item")]
+    users, items, values = parallel_map(operator.call, [*readers, read_values])
     live = np.ones(len(table), dtype=bool)
     without_ids = np.flatnonzero(users.absent & items.absent)
     live[without_ids] = ~table.blank(without_ids)

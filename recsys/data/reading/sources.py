@@ -200,9 +200,10 @@ def utf8(content: bytes) -> tuple[bytes, str]:
 
     known = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
     encoding = detect(content, include_encodings=known, max_bytes=max(len(content), 1))["encoding"]
-    text = content.decode(encoding) if encoding else ""
-    if encoding is None or text.count("\0", 0, 4096) > min(len(text), 4096) / 50 + 1:
+    if encoding and not content.isascii():
+        content = content.decode(encoding).encode()
+    if encoding is None or content.count(b"\0", 0, 4096) > min(len(content), 4096) / 50 + 1:
         raise InputError(f"The file is not text in a known encoding, nor a known format. {_FORMATS}")
-    if "\r" in text:
-        return text.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n"), encoding
-    return text.encode(), encoding
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return content, encoding

@@ -69,7 +69,7 @@ def _from_numbers(column: Column) -> Array:
         milliseconds = (numbers - _SPREADSHEET_DAYS_TO_1970) * _MILLISECONDS_A_DAY
     else:
         milliseconds = numbers * next((1e3 / unit for unit in (1, 1e3, 1e6) if usual < 1e11 * unit), 1e-6)
-    milliseconds[~(abs(milliseconds) < _YEAR_9999)] = np.nan
+    milliseconds[(milliseconds <= -_YEAR_9999) | (milliseconds >= _YEAR_9999)] = np.nan
     return np.round(milliseconds, out=milliseconds).astype("datetime64[ms]")
 
 
