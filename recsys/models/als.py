@@ -34,7 +34,6 @@ class ALS(Model):
     """
 
     title = "ALS"
-    loss_name = "Training loss per rating"
     summary = (
         "Learns hidden tastes from all cells at once, trusting what a user has more than what they lack."
     )

@@ -21,7 +21,6 @@ class BiasedMF(Model):
 
     title = "Biased MF"
     task = "rating"
-    loss_name = "Training RMSE"
     summary = "Learns a few hidden tastes for each user and item, on top of the baseline, to predict ratings."
     equation = r"\hat r_{ui} = \mu + b_u + b_i + p_u \cdot q_i"
     presets: ClassVar[dict[str, dict[str, Any]]] = {

@@ -25,7 +25,6 @@ class LFM(Model):
     """
 
     title = "LFM"
-    loss_name = "Training error (mean squared)"
     summary = "Learns hidden tastes that tell the items a user has from random ones that they don't."
     equation = (
         r"s_{ui} = p_u \cdot q_i, \qquad \min \sum (t_{ui} - s_{ui})^2 + \lambda (\|p_u\|^2 + \|q_i\|^2)"

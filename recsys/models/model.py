@@ -24,7 +24,6 @@ class Model(Settings, ABC):
     summary: ClassVar[str]
     equation: ClassVar[str]
     task: ClassVar[Literal["ranking", "rating"]] = "ranking"
-    loss_name: ClassVar[str] = "Training loss"
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
     lessons: ClassVar[dict[str, str]] = {}  # what to see in each preset
     starting_points: ClassVar[tuple[dict[str, Any], ...]] = ()  # what tuning tries first

@@ -27,7 +27,6 @@ class SVDpp(Model):
 
     title = "SVD++"
     task = "rating"
-    loss_name = "Training RMSE"
     summary = "Biased MF that also learns from which items a user chose to rate, whatever the rating was."
     equation = (
         r"\hat r_{ui} = \mu + b_u + b_i + q_i \cdot \Big(p_u + |N(u)|^{-1/2} \sum_{j \in N(u)} y_j\Big)"

@@ -1,6 +1,5 @@
 """A long table, with a row for each rating or event, as entries."""
 
-import operator
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -28,7 +27,8 @@ def long_entries(table: Table, roles: Roles, options: Options) -> Entries:
         return read_numbers(value.cells, options.decimal, table.separator) if value else np.ones(len(table))
 
     readers: list[Callable[[], Any]] = [partial(read_ids, roles[role].cells) for role in ("user", "item")]
-    users, items, values = parallel_map(operator.call, [*readers, read_values])
+    readers.append(read_values)
+    users, items, values = parallel_map(lambda read: read(), readers)
     live = np.ones(len(table), dtype=bool)
     without_ids = np.flatnonzero(users.absent & items.absent)
     live[without_ids] = ~table.blank(without_ids)
