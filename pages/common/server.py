@@ -1,5 +1,7 @@
 """Hooks into the web server: start-up, host names and errors."""
 
+import ctypes
+import platform
 import sys
 import threading
 import time
@@ -16,6 +18,7 @@ from recsys.errors import RecsysError
 from recsys.launcher import LOCAL_HOSTS, is_local
 
 _SWEEP_SECONDS = 60
+_M_ARENA_MAX = -8
 
 
 def middleware() -> list[Middleware]:
@@ -30,6 +33,9 @@ async def lifespan(_app: Any) -> AsyncIterator[None]:
     # A kernel that returns must wait for a page to let go of the GIL, by default for 5 ms each time.
     sys.setswitchinterval(0.0005)
     pa.set_memory_pool(pa.system_memory_pool())  # its own pool keeps what each thread has used
+    # So does the C library, which gives each new thread an arena, and every click runs on a new thread.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
     threading.Thread(target=_keep_house, daemon=True).start()
     yield
     site().queue.cancel_all()
