@@ -8,22 +8,20 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import IO, Any, TypeAlias, TypeVar
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from recsys.data.storable import BY_CLASS, BY_TAG, Stored
 from recsys.errors import InputError
 
 FORMAT = 1
 PathLike: TypeAlias = str | os.PathLike[str]
-Stored = TypeVar("Stored")
 
 _MANIFEST = "manifest.json"
-_TYPES: dict[str, type] = {}
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -34,12 +32,6 @@ _DAMAGE = (
     RuntimeError,
     OSError,
 )
-
-
-def storable(cls: type[Stored]) -> type[Stored]:
-    """Let a dataclass into archives. Its name and its fields become part of the format."""
-    _TYPES[cls.__name__] = cls
-    return cls
 
 
 @contextmanager
@@ -103,7 +95,7 @@ def _encode(value: Any, archive: zipfile.ZipFile, shared: dict[int, str]) -> Any
 
     if id(value) in shared:
         return {"shared": shared[id(value)]}
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         member = f"{len(archive.filelist)}.npy"
         with archive.open(member, "w", force_zip64=True) as file:
             np.save(file, value, allow_pickle=False)
@@ -116,20 +108,25 @@ def _encode(value: Any, archive: zipfile.ZipFile, shared: dict[int, str]) -> Any
             for name, cells in value.items()
         }
         return {"table": each(columns), "rows": _encode(value.index.to_numpy(), archive, shared)}
-    if isinstance(value, dict):
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {"mapping": each(value)}
     if isinstance(value, csr_array):
         return {
             "sparse": each({name: getattr(value, name) for name in ("data", "indices", "indptr", "shape")})
         }
-    if is_dataclass(value):
-        return {
-            "type": type(value).__name__,
-            "fields": each({f.name: getattr(value, f.name) for f in fields(value)}),
-        }
-    if isinstance(value, tuple):
+    if stored := BY_CLASS.get(type(value)):
+        named = {name: getattr(value, field) for field, name in stored.names.items()}
+        return {"type": stored.tag, "fields": each(named)}
+    if isinstance(value, tuple | list):
         return [_encode(part, archive, shared) for part in value]
-    return value.item() if isinstance(value, np.generic) else value
+    if isinstance(
+        plain := value.item() if isinstance(value, np.generic) else value, str | int | float | None
+    ):
+        return plain
+    raise InputError(
+        f"A {type(value).__name__} can't be saved, because it could not be loaded again. Make it a "
+        'dataclass marked @recsys.storable("a.tag.of.your.own").'
+    )
 
 
 def _decode(value: Any, archive: zipfile.ZipFile, shared: Mapping[str, object]) -> Any:
@@ -156,7 +153,14 @@ def _decode(value: Any, archive: zipfile.ZipFile, shared: Mapping[str, object]) 
             matrix.check_format()
             return matrix
         case {"type": name, "fields": named}:
-            return _TYPES[name](**each(named))
+            if name not in BY_TAG:
+                raise InputError(
+                    f"The file holds a “{name[:80]}”, which is not part of Recsys Lab. Import the module "
+                    "that defines it, then load the file."
+                )
+            stored = BY_TAG[name]
+            field_of = {stored_name: field for field, stored_name in stored.names.items()}
+            return stored.cls(**{field_of[key]: part for key, part in each(named).items()})
         case list():
             return tuple(_decode(part, archive, shared) for part in value)
     return value

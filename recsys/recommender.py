@@ -16,6 +16,7 @@ from recsys.compute.best import NOTHING
 from recsys.data.ids import as_ids, codes_of
 from recsys.data.preference import disliked
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.errors import InputError
 from recsys.rules import Rules
 from recsys.scoring.counts import CountScorer
@@ -29,7 +30,7 @@ Tastes = Mapping[Any, float | None] | Iterable[Any]
 NEWCOMER = "new"
 
 
-@archive.storable
+@storable("Recommender")
 @dataclass(frozen=True, eq=False, repr=False)
 class Recommender:
     """What `Model.fit` returns. `held_out` marks the validation items, which lists leave out too."""
@@ -39,6 +40,9 @@ class Recommender:
     scorer: Scorer
     history: pd.DataFrame
     held_out: csr_array | None = None
+
+    def __post_init__(self) -> None:
+        self.scorer.check(self.ratings.shape)
 
     def __repr__(self) -> str:
         return f"<{self.model.code()} fitted on {repr(self.ratings)[1:]}"

@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from recsys.archive import storable
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
+from recsys.data.storable import storable
 from recsys.data.synthetic import synthetic
 from recsys.errors import InputError
 from recsys.evaluation.metrics import Answers, Exam
@@ -28,7 +28,7 @@ Parts: TypeAlias = tuple[Ratings, Ratings]
 OnProgress: TypeAlias = Callable[[str, float, Epoch | None], object]
 
 
-@storable
+@storable("Outcome")
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """How a model did. `stopped` has the epochs that validation chose; `seconds` is its time to fit.

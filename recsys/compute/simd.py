@@ -45,6 +45,11 @@ def as_rows(matrix: Array) -> Array:
     return rows
 
 
+def is_padded(matrix: Array) -> bool:
+    """Whether kernels can read its rows as whole vectors."""
+    return matrix.dtype == np.float32 and matrix.flags.c_contiguous and matrix.shape[1] % LANES == 0
+
+
 class _VectorType(types.Type):
     def __init__(self) -> None:
         super().__init__(name="float32x16")

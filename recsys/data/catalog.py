@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from recsys.archive import storable
 from recsys.arrays import Array
+from recsys.data.storable import storable
 
 CATEGORY_SEPARATOR = "|"
 
 
-@storable
+@storable("Catalog")
 @dataclass(frozen=True, eq=False)
 class Catalog:
     """A name and any number of categories for each item id.

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recsys.archive import storable
 from recsys.arrays import Array
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 
 
-@storable
+@storable("Preference")
 @dataclass(frozen=True)
 class Preference:
     """Turns values into weights that average 1 on the training data.

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from recsys.archive import storable
 from recsys.arrays import Array
 from recsys.data.catalog import Catalog
+from recsys.data.storable import storable
 
 Kind: TypeAlias = Literal["ratings", "interactions"]
 
 _USUAL_TOPS = (1, 5, 10, 20, 100)
 
 
-@storable
+@storable("Note")
 @dataclass(frozen=True)
 class Note:
     """One thing that reading guessed, merged or left out."""
@@ -36,7 +36,7 @@ class Note:
         return f"{self.text} ({'; '.join(shown)})" if shown else self.text
 
 
-@storable
+@storable("Ratings")
 @dataclass(frozen=True, eq=False, repr=False)
 class Ratings:
     """Immutable rows of (user, item, value, time), in the file's order, one row for each pair.

@@ -7,16 +7,16 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from recsys.archive import storable
 from recsys.arrays import Array
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.errors import InputError
 from recsys.settings import Settings, setting
 
 Method: TypeAlias = Literal["auto", "random", "latest", "date"]
 
 
-@storable
+@storable("Split")
 @dataclass(frozen=True, kw_only=True)
 class Split(Settings):
     """A rule for choosing held-out rows. It looks at ids and times, never at values."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from recsys.archive import storable
 from recsys.arrays import Array
 from recsys.compute.parallel import parallel_map, serial_blas, spans
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.scoring.similarity import Side, Space
 
 MOST_SHOWN = 3000
@@ -16,7 +16,7 @@ OTHER = "Other"
 _CLUSTERS = 8
 
 
-@storable
+@storable("Map")
 @dataclass(frozen=True, eq=False)
 class Map:
     """A point for every row. `shown` are the most active, on which the map was fitted.

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from recsys.archive import storable
 from recsys.arrays import Array
 from recsys.compute.best import NOTHING
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.recommender import Recommender, checked_length
 from recsys.scoring.lists import Lister, item_offsets, predict_known
 from recsys.scoring.scorer import People, Scorer
@@ -19,7 +19,7 @@ from recsys.scoring.scorer import People, Scorer
 ANY_RATING = -np.inf
 
 
-@storable
+@storable("Answers")
 @dataclass(frozen=True, eq=False)
 class Answers:
     """What a model said: a list for each of `Exam.users`, and a rating for each held-out row."""

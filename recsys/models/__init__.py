@@ -1,6 +1,5 @@
 """The registry: a new model is one file here and one import below, in the order that users see."""
 
-from recsys.archive import storable
 from recsys.models.model import Model
 
 # ruff: noqa: F401, I001
@@ -16,7 +15,7 @@ from recsys.models.ease import EASE
 from recsys.models.bayesian_svdpp import BayesianSVDpp
 
 MODELS: dict[str, type[Model]] = {
-    name.lower(): storable(each)
+    name.lower(): each
     for name, each in list(globals().items())
     if isinstance(each, type) and issubclass(each, Model) and each is not Model
 }

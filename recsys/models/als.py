@@ -13,6 +13,7 @@ from recsys.compute.rows import add_four, dot, dot_four, mix
 from recsys.compute.simd import LANES, as_rows, load, splat, store, zero_rows
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.models.model import Model, shared
 from recsys.models.sgd import random_rows
 from recsys.scoring.factors import FactorScorer, LeastSquares
@@ -26,6 +27,7 @@ _FULLY = 40, 1e-9
 _DIRECTION, _RESIDUAL, _PRODUCT, _DIAGONAL, _SCALED = range(5)
 
 
+@storable("ALS")
 @dataclass(frozen=True, kw_only=True)
 class ALS(Model):
     """min Σ c_ui (t_ui − p_u · q_i)² + λ (|p|² + |q|²) over all cells (Hu, Koren, Volinsky 2008).

@@ -7,6 +7,7 @@ import numpy as np
 from recsys.arrays import with_values
 from recsys.compute.simd import zero_rows
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.models.model import Model, Solved
 from recsys.scoring.factors import FactorScorer
 from recsys.scoring.scorer import Biases
@@ -16,6 +17,7 @@ from recsys.training import Trainer
 _ROUNDS = 8
 
 
+@storable("Baseline")
 @dataclass(frozen=True, kw_only=True)
 class Baseline(Model):
     """r̂ = μ + b_u + b_i, by alternating ridge regression (Koren 2010, Factor in the Neighbors)."""

@@ -7,8 +7,8 @@ import numpy as np
 from recsys.arrays import Array, entry_rows
 from recsys.compute.parallel import parallel_map
 from recsys.compute.products import row_dots
-from recsys.compute.simd import as_rows
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.models.gibbs import Side
 from recsys.models.model import Model, shared
 from recsys.models.sgd import standardised
@@ -21,6 +21,7 @@ _KEPT_DRAWS = 12
 _CURVE_CELLS = 10_000
 
 
+@storable("BayesianSVDpp")
 @dataclass(frozen=True, kw_only=True)
 class BayesianSVDpp(Model):
     """r ~ N(μ + b_u + b_i + p_u · q_i, 1 / (τ_u τ_i)), with SVD++'s implicit term as each row's prior mean.
@@ -120,4 +121,4 @@ class _Trainer(Trainer):
         noise = float(unit * (noises[0].mean() * noises[1].mean()) ** 0.5)
         newcomers = float(self.users.novelty @ user_biases), float(self.items.novelty @ item_biases)
         offsets = Biases(self.train.mean, user_biases, item_biases, noise, *newcomers)
-        return FactorScorer(as_rows(unit * factors[0]), as_rows(factors[1]), offsets, draws=draws)
+        return FactorScorer(unit * factors[0], factors[1], offsets, draws=draws)

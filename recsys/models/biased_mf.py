@@ -9,12 +9,14 @@ from recsys.arrays import Array
 from recsys.compute.descent import descend
 from recsys.compute.jit import kernel
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.models.model import Model, shared
 from recsys.models.sgd import Grid, RatingTrainer, group_count, one_star, random_rows, standardised
 from recsys.settings import setting
 from recsys.training import Trainer
 
 
+@storable("BiasedMF")
 @dataclass(frozen=True, kw_only=True)
 class BiasedMF(Model):
     """r̂ = μ + b_u + b_i + p_u · q_i, on squared error with L2 (Koren, Bell, Volinsky 2009)."""

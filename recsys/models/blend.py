@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from recsys.archive import storable
 from recsys.arrays import Array, entry_rows
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.errors import InputError
 from recsys.models.model import Model, Solved
 from recsys.scoring.scorer import Biases, People, Scorer
 from recsys.training import Trainer
 
 
-@storable
+@storable("Blend")
 @dataclass(frozen=True, kw_only=True)
 class Blend(Model):
     """Rating models are averaged. Ranking models' scores are first brought to one size for each user."""
@@ -81,12 +81,16 @@ def equalisers(scores: Array) -> Array:
     return 1 / np.maximum(np.sqrt(np.einsum("ij,ij->i", scores, scores)), np.float32(1e-12))
 
 
-@storable
+@storable("BlendScorer")
 @dataclass(frozen=True, eq=False)
 class BlendScorer(Scorer):
     members: tuple[Scorer, ...]
     weights: Array
     rates: bool
+
+    def check(self, shape: tuple[int, int]) -> None:
+        for member in self.members:
+            member.check(shape)
 
     def scores(self, people: People) -> Array:
         total = None

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from recsys.archive import storable
 from recsys.arrays import Array, entry_rows, with_values
 from recsys.compute.parallel import parallel_map, spans
 from recsys.compute.products import block_size, dense_product, invert_in_place, overlaps, sparse_product
 from recsys.compute.simd import as_rows, zero_rows
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.errors import TrainingError
 from recsys.models.model import Model, Solved, shared
 from recsys.scoring.scorer import People, Scorer
 from recsys.training import Trainer
 
 
+@storable("EASE")
 @dataclass(frozen=True, kw_only=True)
 class EASE(Model):
     """scores = X B, where B minimises |X − X B|² + λ|B|² with a zero diagonal (Steck 2019).
@@ -102,7 +103,7 @@ def _quadratic(rows: csr_array, square: Array) -> Array:
     return with_values(rows, rows.data * at_cells).sum(axis=1)
 
 
-@storable
+@storable("Woodbury")
 @dataclass(frozen=True, eq=False)
 class Woodbury:
     """Zᵀ, what each user's row was scaled by, and the diagonal of M."""
@@ -112,7 +113,7 @@ class Woodbury:
     diagonal: Array
 
 
-@storable
+@storable("EASEScorer")
 @dataclass(frozen=True, eq=False)
 class EASEScorer(Scorer):
     """B[j, i] = inward[j] · M[j, i] · outward[i]. `square` is M, or the users' inverse with `woodbury`."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from recsys.archive import storable
 from recsys.arrays import Array, entry_rows, with_values
 from recsys.compute.products import sparse_product
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.models.model import Solved, shared
 from recsys.models.neighbours import (
     NeighbourModel,
@@ -23,6 +23,7 @@ from recsys.scoring.scorer import Biases, People
 from recsys.training import Trainer
 
 
+@storable("ItemCF")
 @dataclass(frozen=True, kw_only=True)
 class ItemCF(NeighbourModel):
     """score(u, i) = Σ w_uj · sim(j, i), over the user's items j that have i among their nearest.
@@ -52,7 +53,7 @@ class ItemCF(NeighbourModel):
         return Solved(ItemScorer(preference, near, self.damping(train), baseline_if_rated(train)))
 
 
-@storable
+@storable("ItemScorer")
 @dataclass(frozen=True, eq=False)
 class ItemScorer(NeighbourScorer):
     preference: Preference

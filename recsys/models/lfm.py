@@ -10,6 +10,7 @@ from recsys.compute.descent import descend
 from recsys.compute.jit import inline, kernel
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.models.model import Model, shared
 from recsys.models.sgd import Grid, group_count, loss_if_sane, random_rows
 from recsys.scoring.factors import FactorScorer, LeastSquares
@@ -17,6 +18,7 @@ from recsys.settings import setting
 from recsys.training import Trainer
 
 
+@storable("LFM")
 @dataclass(frozen=True, kw_only=True)
 class LFM(Model):
     """score = p_u · q_i, fitted to 1 on a user's items and to 0 on fresh samples of the others.

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.models.model import Model, Solved
 from recsys.scoring.counts import CountScorer
 from recsys.training import Trainer
 
 
+@storable("Popularity")
 @dataclass(frozen=True, kw_only=True)
 class Popularity(Model):
     """score(u, i) = the number of users who have item i."""

@@ -13,11 +13,13 @@ from recsys.compute.products import dense_product
 from recsys.compute.rows import add_rows, clear, mix
 from recsys.compute.simd import zero_rows
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.models.model import Model, shared
 from recsys.models.sgd import Grid, RatingTrainer, one_star, random_rows, standardised
 from recsys.training import Trainer
 
 
+@storable("SVDpp")
 @dataclass(frozen=True, kw_only=True)
 class SVDpp(Model):
     """r̂ = μ + b_u + b_i + q_i · (p_u + |N(u)|^-½ Σ y_j) (Koren 2008, Factorization Meets the Neighborhood).

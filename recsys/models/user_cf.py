@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from recsys.archive import storable
 from recsys.arrays import Array, SparseParts, entry_rows, parts, with_values
 from recsys.compute.jit import kernel
 from recsys.compute.products import sparse_product
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
 from recsys.models.model import Solved
 from recsys.models.neighbours import (
     NeighbourModel,
@@ -27,6 +27,7 @@ from recsys.scoring.scorer import Biases, People
 from recsys.training import Trainer
 
 
+@storable("UserCF")
 @dataclass(frozen=True, kw_only=True)
 class UserCF(NeighbourModel):
     """score(u, i) = Σ sim(u, v) · w_vi, over the user's nearest neighbours v.
@@ -53,7 +54,7 @@ class UserCF(NeighbourModel):
         )
 
 
-@storable
+@storable("UserScorer")
 @dataclass(frozen=True, eq=False)
 class UserScorer(NeighbourScorer):
     preference: Preference

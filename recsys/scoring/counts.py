@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recsys.archive import storable
 from recsys.arrays import Array
+from recsys.data.storable import storable
 from recsys.scoring.scorer import People, Scorer
 
 
-@storable
+@storable("CountScorer")
 @dataclass(frozen=True, eq=False)
 class CountScorer(Scorer):
     counts: Array

@@ -5,14 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from recsys.archive import storable
 from recsys.arrays import Array
 from recsys.compute.products import row_dots
+from recsys.compute.simd import as_rows, is_padded
 from recsys.data.preference import Preference
+from recsys.data.storable import storable
+from recsys.errors import InputError
 from recsys.scoring.scorer import Biases, People, Scorer
 
 
-@storable
+@storable("LeastSquares")
 @dataclass(frozen=True)
 class LeastSquares:
     """The weighted regression that ties a row of factors to a history (Hu, Koren, Volinsky 2008).
@@ -36,7 +38,7 @@ class LeastSquares:
         return (self.ridge * np.maximum(counts, 1) ** self.ridge_growth).astype(np.float32)
 
 
-@storable
+@storable("Draws")
 @dataclass(frozen=True, eq=False)
 class Draws:
     """A few posterior draws, indexed [row, draw, factor] with the bias last, in multiples of `unit`."""
@@ -54,16 +56,36 @@ class Draws:
         return self.unit * np.sqrt(doubt + self.user_noise[users] * self.item_noise[items])
 
 
-@storable
+@storable("FactorScorer")
 @dataclass(frozen=True, eq=False)
 class FactorScorer(Scorer):
-    """Rows are padded to whole vectors. A rating model has `biases`; a ranking model, `least_squares`."""
+    """A row of any width for each user and item. Rating models have `biases`, rankers `least_squares`."""
 
     user_factors: Array
     item_factors: Array
     biases: Biases | None = None
     least_squares: LeastSquares | None = None
     draws: Draws | None = None
+
+    def __post_init__(self) -> None:
+        # Kernels read whole vectors and check no bounds.
+        users, items = np.asarray(self.user_factors), np.asarray(self.item_factors)
+        if users.ndim != 2 or items.ndim != 2 or users.shape[1] != items.shape[1]:
+            raise InputError(
+                f"The factors have the shapes {users.shape} and {items.shape}. Give a row for each user "
+                "and for each item, all of one width."
+            )
+        if self.biases and (len(self.biases.users), len(self.biases.items)) != (len(users), len(items)):
+            raise InputError("The biases and the factors differ in number. Give one bias for each row.")
+        for name, rows in (("user_factors", users), ("item_factors", items)):
+            object.__setattr__(self, name, rows if is_padded(rows) else as_rows(rows))
+
+    def check(self, shape: tuple[int, int]) -> None:
+        if (rows := (len(self.user_factors), len(self.item_factors))) != shape:
+            raise InputError(
+                f"The factors are for {rows[0]:,} users and {rows[1]:,} items, and the data has "
+                f"{shape[0]:,} and {shape[1]:,}. Give a row for each."
+            )
 
     def scores(self, people: People) -> Array:
         rows, user_biases = self._rows(people)
@@ -125,9 +147,10 @@ class FactorScorer(Scorer):
 
     def _fit_ranker(self, items: Array, values: Array) -> Array:
         """A newcomer's factors, by the regression that training would have made."""
-        assert self.least_squares
-        (extra, pulls), had = self.least_squares.terms(values), self.item_factors[items]
-        ridge = self.least_squares.ridges(np.array([len(items)])) * np.eye(len(self._gram))
+        # Where the model names no regression, a plain one stands in.
+        problem = self.least_squares or LeastSquares(Preference(), 1.0, 1e-3 * self._gram.trace() + 1e-9)
+        (extra, pulls), had = problem.terms(values), self.item_factors[items]
+        ridge = problem.ridges(np.array([len(items)])) * np.eye(len(self._gram))
         return np.linalg.solve(self._gram + ridge + (had.T * extra) @ had, pulls @ had)
 
     def _fit_rater(self, items: Array, values: Array, biases: Biases) -> Array:

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from recsys.archive import storable
 from recsys.arrays import Array, with_values
 from recsys.data.preference import Preference
+from recsys.data.storable import storable
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class People:
         return with_values(self.history, preference.weights(self.history.data))
 
 
-@storable
+@storable("Biases")
 @dataclass(frozen=True, eq=False)
 class Biases:
     """The part of a predicted rating that needs no taste, and the typical error that remains."""
@@ -53,6 +53,9 @@ class Scorer(ABC):
     @abstractmethod
     def scores(self, people: People) -> Array:
         """People × items, higher is better, in a new C-contiguous float32 array."""
+
+    def check(self, shape: tuple[int, int]) -> None:  # noqa: B027
+        """Raise if it was not made for this many users and items."""
 
     def rating_biases(self) -> Biases | None:
         """None for a model that only ranks."""

@@ -6,10 +6,10 @@ from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
-from recsys.archive import storable
 from recsys.compute.parallel import Signal, cancellable
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
+from recsys.data.storable import storable
 from recsys.errors import Cancelled, InputError
 from recsys.models import MODELS, Baseline, Popularity
 from recsys.models.model import Model
@@ -23,7 +23,7 @@ Effort: TypeAlias = Literal["quick", "normal", "thorough"]
 EFFORTS: dict[Effort, int] = {"quick": 1, "normal": 4, "thorough": 20}
 
 
-@storable
+@storable("Search")
 @dataclass(frozen=True)
 class Search:
     """Every trial in order, and the winners. `finished` is false after cancelling."""

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from recsys.archive import storable
 from recsys.arrays import Array
+from recsys.data.storable import storable
 from recsys.errors import TrainingError
 from recsys.models.model import Model
 from recsys.runs import Experiment, stopped_at_best, without_early_stopping
@@ -17,7 +17,7 @@ from recsys.training import Judge
 _THOROUGH = 3
 
 
-@storable
+@storable("Trial")
 @dataclass(frozen=True)
 class Trial:
     """A model and its validation score: RMSE for a rating model, else NDCG@10. NaN if it failed."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from recsys import archive
 from recsys.data.ratings import Ratings
+from recsys.data.storable import Stored
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Results:
     def write(self, name: str, content: object, ratings: Ratings) -> None:
         archive.write(self.folder / name, content, _shared(ratings))
 
-    def read(self, name: str, expected: type[archive.Stored], ratings: Ratings) -> archive.Stored:
+    def read(self, name: str, expected: type[Stored], ratings: Ratings) -> Stored:
         return archive.read(self.folder / name, expected, _shared(ratings))
 
     def remove(self, key: str) -> None:

@@ -12,6 +12,8 @@ import pytest
 
 import recsys
 from recsys import archive, export
+from recsys.data.storable import BY_TAG
+from recsys.embedding import maps
 from tests.data import planted, ratings_of
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -124,3 +126,10 @@ def test_writing_over_a_file_keeps_its_privacy_and_its_links(fitted, tmp_path):
     fitted.save(link)
     assert link.is_symlink() and private.stat().st_mode & 0o777 == 0o600
     assert recsys.load(private).model == fitted.model
+
+
+def test_every_tag_of_format_1_still_names_a_type():
+    tags = """ALS Answers Baseline BayesianSVDpp BiasedMF Biases Blend BlendScorer Catalog CountScorer Draws
+        EASE EASEScorer FactorScorer ItemCF ItemScorer LFM LeastSquares Map Note Outcome Popularity Preference
+        Ratings Reading Recommender SVDpp Search Split Trial UserCF UserScorer Woodbury"""
+    assert set(tags.split()) <= BY_TAG.keys() and BY_TAG["Map"].cls is maps.Map

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from recsys.archive import storable
 from recsys.data.catalog import Catalog
 from recsys.data.ratings import Note, Ratings
 from recsys.data.reading.choosing import find_catalog, ratings_part
@@ -20,12 +19,13 @@ from recsys.data.reading.roles import guess_roles
 from recsys.data.reading.sources import Part, Source, parts_of
 from recsys.data.reading.table import Table, shorten
 from recsys.data.reading.wide import matrix_entries
+from recsys.data.storable import storable
 from recsys.errors import InputError
 
 _DEFAULT_LIMITS = Limits()
 
 
-@storable
+@storable("Reading")
 @dataclass(frozen=True, eq=False)
 class Reading:
     """Ratings, and how the file was understood.
