@@ -17,7 +17,7 @@ import recsys
 from benchmarks import rivals
 from benchmarks.common import best_time, generated, official_fold, without_values
 from benchmarks.rivals import Entrant
-from recsys.evaluation.metrics import Exam
+from recsys.recommending.metrics import Exam
 
 Adapter = Callable[[Exam, Any], Entrant]
 

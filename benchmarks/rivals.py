@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.compute.parallel import thread_count
-from recsys.evaluation.metrics import Exam
-from recsys.scoring.scorer import People, Scorer
+from recsys.recommending.metrics import Exam
+from recsys.recommending.scorer import People, Scorer
 
 
 @dataclass(frozen=True)

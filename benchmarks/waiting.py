@@ -16,7 +16,7 @@ from benchmarks.common import SHAPES, best_time, timed, write_csv
 from recsys.data.synthetic import synthetic
 from recsys.embedding import maps
 from recsys.evaluation.comparison import Comparison
-from recsys.scoring.similarity import Space
+from recsys.recommending.similarity import Space
 from tests.browser.driving import Server, Visitor, chromium
 
 # A million ratings each.

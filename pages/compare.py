@@ -14,7 +14,7 @@ from pages.common.widgets import colours_of, download, side_by_side
 from recsys.data.summary import scale_steps
 from recsys.evaluation.bootstrap import PAIRED
 from recsys.evaluation.definitions import METRICS, formatted
-from recsys.evaluation.metrics import ANY_RATING
+from recsys.recommending.metrics import ANY_RATING
 
 with page("Compare", "Every run, tested on the same held-out data.") as desk:
     entries, ratings = ready_entries(desk), desk.bench.ratings

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from pages.common.backend.site import site
 from pages.common.charts.data import overview
 from pages.common.frame import go_to, page
 from pages.common.panels.storage import privacy_line, stored_datasets
 from pages.common.panels.upload import account, how_it_was_read, uploaders
+from pages.common.state import site
 from pages.common.text import plain
 from pages.common.widgets import side_by_side
 from recsys.data.samples import SAMPLE_TERMS

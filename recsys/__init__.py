@@ -9,13 +9,13 @@ from recsys.data.splitting import Split, split
 from recsys.data.storable import storable
 from recsys.errors import Cancelled, InputError, LimitError, RecsysError, TrainingError, UnknownIdError
 from recsys.evaluation.comparison import compare
+from recsys.evaluation.experiment import Experiment
 from recsys.evaluation.folds import cross_validate
-from recsys.evaluation.metrics import evaluate
-from recsys.export import export_factors, export_lists
 from recsys.models import *
 from recsys.models import MODELS
 from recsys.models.blend import Blend
 from recsys.models.model import Model
-from recsys.recommender import Recommender, load
-from recsys.runs import Experiment
+from recsys.recommending.export import export_factors, export_lists
+from recsys.recommending.metrics import evaluate
+from recsys.recommending.recommender import Recommender, load
 from recsys.search.auto import auto, tune

@@ -11,18 +11,19 @@ import typer
 from tqdm import tqdm
 
 import recsys
-from recsys import archive, launcher
 from recsys.data.reading import Limits
 from recsys.data.reading.id_lists import read_id_list
-from recsys.data.reading.options import options_from_text
+from recsys.data.reading.meaning.options import options_from_text
 from recsys.data.splitting import Method
 from recsys.evaluation.definitions import formatted
 from recsys.evaluation.folds import fold_summary
 from recsys.models.specs import from_spec
-from recsys.recommender import Recommender
-from recsys.rules import Rules
+from recsys.recommending.recommender import Recommender
+from recsys.recommending.rules import Rules
 from recsys.search.auto import Effort, Search, search
-from recsys.store.shelf import Shelf
+from recsys.service import launcher
+from recsys.storage import archive
+from recsys.storage.dataset_store import Shelf
 
 cli = typer.Typer(
     help="From a ratings file to recommendations.",

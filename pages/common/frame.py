@@ -7,15 +7,16 @@ from contextlib import contextmanager
 import streamlit as st
 
 from pages.common import address, session
-from pages.common.backend.bench import Damaged
-from pages.common.backend.desk import Desk, Entry
-from pages.common.backend.jobs import Job
-from pages.common.backend.site import SAMPLES, site
-from pages.common.panels.sharing import share_button
+from pages.common.sharing import share_button
+from pages.common.state import site
 from pages.common.text import plain
 from pages.common.widgets import choice
 from recsys.errors import RecsysError
 from recsys.evaluation.comparison import distinct
+from recsys.service.app_state import SAMPLES
+from recsys.service.jobs import Job
+from recsys.service.run_store import Damaged
+from recsys.service.workspace import Desk, Entry
 
 _POLL_SECONDS = 0.5
 _PATIENCE_SECONDS = 15

@@ -6,8 +6,6 @@ from html import escape
 
 import pandas as pd
 
-from pages.common.backend.bench import Bench
-from pages.common.backend.site import SAMPLES
 from pages.common.charts import comparison as charts
 from pages.common.widgets import CHART_CONFIG
 from recsys.data.samples import SAMPLE_TERMS
@@ -15,6 +13,8 @@ from recsys.evaluation.bootstrap import PAIRED
 from recsys.evaluation.comparison import Comparison
 from recsys.evaluation.definitions import METRICS, formatted
 from recsys.evaluation.folds import fold_summary
+from recsys.service.app_state import SAMPLES
+from recsys.service.run_store import Bench
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1f2633 }

@@ -15,7 +15,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from recsys.errors import RecsysError
-from recsys.launcher import LOCAL_HOSTS, is_local
+from recsys.service.launcher import LOCAL_HOSTS, is_local
 
 _SWEEP_SECONDS = 60
 _M_ARENA_MAX = -8
@@ -28,7 +28,7 @@ def middleware() -> list[Middleware]:
 
 @asynccontextmanager
 async def lifespan(_app: Any) -> AsyncIterator[None]:
-    from pages.common.backend.site import site
+    from pages.common.state import site
 
     # A kernel that returns must wait for a page to let go of the GIL, by default for 5 ms each time.
     sys.setswitchinterval(0.0005)
@@ -52,10 +52,10 @@ def show_error(error: Exception) -> bool:
 
 
 def _keep_house() -> None:
-    from pages.common.backend.desk import warm_up
-    from pages.common.backend.site import site
+    from pages.common.state import site
+    from recsys.service.workspace import warm_up
 
-    warm_up()
+    warm_up(site())
     while True:
         site().sweep()
         time.sleep(_SWEEP_SECONDS)

@@ -8,15 +8,16 @@ from typing import Any
 import streamlit as st
 
 from pages.common import address
-from pages.common.backend.bench import Bench
-from pages.common.backend.board import Board
-from pages.common.backend.desk import Desk
-from pages.common.backend.jobs import disk_problem
-from pages.common.backend.site import SAMPLES, site
+from pages.common.state import site
 from recsys.data.splitting import Split
 from recsys.errors import RecsysError
-from recsys.store.datasets import Dataset
-from recsys.store.records import read_record, write_record
+from recsys.service.app_state import SAMPLES
+from recsys.service.jobs import disk_problem
+from recsys.service.plan import Board
+from recsys.service.run_store import Bench
+from recsys.service.workspace import Desk
+from recsys.storage.dataset import Dataset
+from recsys.storage.records import read_record, write_record
 
 
 def own_datasets() -> list[Dataset]:

@@ -9,13 +9,13 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from pages.common import address
-from pages.common.backend.board import Wish
-from pages.common.backend.desk import Desk, Entry
-from pages.common.backend.site import site
 from pages.common.charts.style import model_colours
+from pages.common.state import site
 from pages.common.text import plain
+from recsys.data.settings import Setting
 from recsys.errors import RecsysError
-from recsys.settings import Setting
+from recsys.service.plan import Wish
+from recsys.service.workspace import Desk, Entry
 
 CHART_CONFIG = {"displaylogo": False, "showSendToCloud": False}
 # One file is built at a time, so that a rush of downloads can't use up the memory.

@@ -1,1 +1,1 @@
-"""What kernels stand on: compiling, vector instructions, threads and matrix products."""
+"""What kernels stand on, and the threads or cluster that run them."""

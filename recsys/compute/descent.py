@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.compute.jit import inline
 from recsys.compute.rows import dot, fetch
 from recsys.compute.simd import LANES, load, splat, store, total

@@ -17,7 +17,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.errors import Cancelled
 
 Piece = TypeVar("Piece")

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from recsys.arrays import Array, SparseParts, parts
+from recsys.compute.arrays import Array, SparseParts, parts
 from recsys.compute.jit import kernel
 from recsys.compute.parallel import parallel_map, spans
 from recsys.compute.rows import add_rows, dot

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.compute.jit import inline
 from recsys.compute.simd import LANES, load, prefetch, splat, store, total
 

@@ -14,7 +14,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.compute.jit import FAST_MATH
 
 LANES = 16

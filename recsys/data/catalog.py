@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.data.storable import storable
 
 CATEGORY_SEPARATOR = "|"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.errors import UnknownIdError
 
 

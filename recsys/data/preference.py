@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.data.catalog import Catalog
 from recsys.data.storable import storable
 

@@ -7,11 +7,11 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.data.ratings import Ratings
+from recsys.data.settings import Settings, setting
 from recsys.data.storable import storable
 from recsys.errors import InputError
-from recsys.settings import Settings, setting
 
 Method: TypeAlias = Literal["auto", "random", "latest", "date"]
 

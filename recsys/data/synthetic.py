@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.data.ratings import Ratings
 
 _TASTES = 12

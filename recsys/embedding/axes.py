@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.embedding.maps import most_active
-from recsys.scoring.similarity import Space
+from recsys.recommending.similarity import Space
 
 _KNOWN_ITEMS = 1000
 

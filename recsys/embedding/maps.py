@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.compute.parallel import parallel_map, serial_blas, spans
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
-from recsys.scoring.similarity import Side, Space
+from recsys.recommending.similarity import Side, Space
 
 MOST_SHOWN = 3000
 OTHER = "Other"

@@ -1,1 +1,1 @@
-"""Metrics, and comparisons of runs with intervals."""
+"""Experiments on a split, and their comparison."""

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
+from recsys.data.wording import listed
 from recsys.evaluation.definitions import METRICS
 
 _RESAMPLES = 2000
@@ -97,7 +98,3 @@ class Standings:
 
 def _interval(draws: pd.DataFrame, prefix: str = "") -> dict[str, pd.Series]:
     return {f"{prefix}low": draws.quantile(0.025), f"{prefix}high": draws.quantile(0.975)}
-
-
-def listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

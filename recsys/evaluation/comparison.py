@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recsys.compute.workers import OnShare, run_all
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
-from recsys.evaluation.bootstrap import FEWEST_USERS, Standings, listed
+from recsys.data.wording import listed
+from recsys.evaluation.bootstrap import FEWEST_USERS, Standings
 from recsys.evaluation.definitions import METRICS
-from recsys.evaluation.metrics import ANY_RATING, Evaluation, Exam
+from recsys.evaluation.experiment import Experiment, Outcome
 from recsys.models import Baseline, Popularity
 from recsys.models.model import Model
-from recsys.runs import Experiment, Outcome
-from recsys.workers import OnShare, run_all
+from recsys.recommending.metrics import ANY_RATING, Evaluation, Exam
 
 YARDSTICKS = (Popularity(), Baseline())
 

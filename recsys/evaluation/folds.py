@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
+from recsys.compute.workers import OnShare, run_all
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split, fold_numbers
 from recsys.evaluation.comparison import distinct
-from recsys.evaluation.metrics import Evaluation
+from recsys.evaluation.experiment import Experiment
 from recsys.models.model import Model
-from recsys.runs import Experiment
-from recsys.workers import OnShare, run_all
+from recsys.recommending.metrics import Evaluation
 
 
 @dataclass(frozen=True, kw_only=True)

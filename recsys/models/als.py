@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from recsys.arrays import Array, parts
+from recsys.compute.arrays import Array, parts
 from recsys.compute.jit import inline, kernel
 from recsys.compute.parallel import balanced_spans, parallel_map, spans
 from recsys.compute.rows import add_four, dot, dot_four, mix
 from recsys.compute.simd import LANES, as_rows, load, splat, store, zero_rows
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
+from recsys.data.settings import setting
 from recsys.data.storable import storable
 from recsys.models.model import Model, shared
 from recsys.models.sgd import random_rows
-from recsys.scoring.factors import FactorScorer, LeastSquares
-from recsys.scoring.scorer import Scorer
-from recsys.settings import setting
-from recsys.training import Trainer
+from recsys.models.training import Trainer
+from recsys.recommending.factors import FactorScorer, LeastSquares
+from recsys.recommending.scorer import Scorer
 
 # At most this many steps a row, and none once the squared residual is this share of the row's fit.
 _ROUGHLY = 3, 1e-4

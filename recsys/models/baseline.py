@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recsys.arrays import with_values
+from recsys.compute.arrays import with_values
 from recsys.compute.simd import zero_rows
 from recsys.data.ratings import Ratings
+from recsys.data.settings import setting
 from recsys.data.storable import storable
 from recsys.models.model import Model, Solved
-from recsys.scoring.factors import FactorScorer
-from recsys.scoring.scorer import Biases
-from recsys.settings import setting
-from recsys.training import Trainer
+from recsys.models.training import Trainer
+from recsys.recommending.factors import FactorScorer
+from recsys.recommending.scorer import Biases
 
 _ROUNDS = 8
 

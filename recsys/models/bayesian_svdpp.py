@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recsys.arrays import Array, entry_rows
+from recsys.compute.arrays import Array, entry_rows
 from recsys.compute.parallel import parallel_map
 from recsys.compute.products import row_dots
 from recsys.data.ratings import Ratings
@@ -12,9 +12,9 @@ from recsys.data.storable import storable
 from recsys.models.gibbs import Side
 from recsys.models.model import Model, shared
 from recsys.models.sgd import standardised
-from recsys.scoring.factors import Draws, FactorScorer
-from recsys.scoring.scorer import Biases
-from recsys.training import Trainer
+from recsys.models.training import Trainer
+from recsys.recommending.factors import Draws, FactorScorer
+from recsys.recommending.scorer import Biases
 
 _STRETCHES = 6
 _KEPT_DRAWS = 12

@@ -5,15 +5,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.compute.descent import descend
 from recsys.compute.jit import kernel
 from recsys.data.ratings import Ratings
+from recsys.data.settings import setting
 from recsys.data.storable import storable
 from recsys.models.model import Model, shared
 from recsys.models.sgd import Grid, RatingTrainer, group_count, one_star, random_rows, standardised
-from recsys.settings import setting
-from recsys.training import Trainer
+from recsys.models.training import Trainer
 
 
 @storable("BiasedMF")

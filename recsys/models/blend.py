@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from recsys.arrays import Array, entry_rows
+from recsys.compute.arrays import Array, entry_rows
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
 from recsys.errors import InputError
 from recsys.models.model import Model, Solved
-from recsys.scoring.scorer import Biases, People, Scorer
-from recsys.training import Trainer
+from recsys.models.training import Trainer
+from recsys.recommending.scorer import Biases, People, Scorer
 
 
 @storable("Blend")

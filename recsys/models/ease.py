@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from recsys.arrays import Array, entry_rows, with_values
+from recsys.compute.arrays import Array, entry_rows, with_values
 from recsys.compute.parallel import parallel_map, spans
 from recsys.compute.products import block_size, dense_product, invert_in_place, overlaps, sparse_product
 from recsys.compute.simd import as_rows, zero_rows
@@ -14,8 +14,8 @@ from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
 from recsys.errors import TrainingError
 from recsys.models.model import Model, Solved, shared
-from recsys.scoring.scorer import People, Scorer
-from recsys.training import Trainer
+from recsys.models.training import Trainer
+from recsys.recommending.scorer import People, Scorer
 
 
 @storable("EASE")

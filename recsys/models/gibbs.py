@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from recsys.arrays import Array, SparseParts, entry_rows, parts, with_values
+from recsys.compute.arrays import Array, SparseParts, entry_rows, parts, with_values
 from recsys.compute.jit import inline, kernel
 from recsys.compute.parallel import balanced_spans, parallel_map
 from recsys.compute.rows import add_rows, clear, dot, mix

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from recsys.arrays import Array, entry_rows, with_values
+from recsys.compute.arrays import Array, entry_rows, with_values
 from recsys.compute.products import sparse_product
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
@@ -19,8 +19,8 @@ from recsys.models.neighbours import (
     neighbours_setting,
     weighted_means,
 )
-from recsys.scoring.scorer import Biases, People
-from recsys.training import Trainer
+from recsys.models.training import Trainer
+from recsys.recommending.scorer import Biases, People
 
 
 @storable("ItemCF")

@@ -5,17 +5,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from recsys.arrays import Array, with_values
+from recsys.compute.arrays import Array, with_values
 from recsys.compute.descent import descend
 from recsys.compute.jit import inline, kernel
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
+from recsys.data.settings import setting
 from recsys.data.storable import storable
 from recsys.models.model import Model, shared
 from recsys.models.sgd import Grid, group_count, loss_if_sane, random_rows
-from recsys.scoring.factors import FactorScorer, LeastSquares
-from recsys.settings import setting
-from recsys.training import Trainer
+from recsys.models.training import Trainer
+from recsys.recommending.factors import FactorScorer, LeastSquares
 
 
 @storable("LFM")

@@ -9,12 +9,12 @@ import psutil
 
 from recsys.compute.parallel import Signal, cancellable, serial_blas
 from recsys.data.ratings import Ratings
+from recsys.data.settings import Settings, setting
 from recsys.errors import InputError, TrainingError
-from recsys.evaluation.metrics import Exam
-from recsys.recommender import Recommender
-from recsys.scoring.scorer import Scorer
-from recsys.settings import Settings, setting
-from recsys.training import Epoch, Judge, Trainer, run_epochs
+from recsys.models.training import Epoch, Judge, Trainer, run_epochs
+from recsys.recommending.metrics import Exam
+from recsys.recommending.recommender import Recommender
+from recsys.recommending.scorer import Scorer
 
 
 @dataclass(frozen=True, kw_only=True)

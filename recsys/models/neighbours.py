@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from recsys.arrays import Array, SparseParts, entry_rows, parts, with_values
-from recsys.compute.best import NOTHING, best_columns
+from recsys.compute.arrays import Array, SparseParts, entry_rows, parts, with_values
 from recsys.compute.jit import kernel
 from recsys.compute.parallel import parallel_map, spans
 from recsys.compute.products import block_size, overlaps
+from recsys.compute.top_n import NOTHING, best_columns
 from recsys.data.ratings import Ratings
+from recsys.data.settings import setting
 from recsys.models.baseline import Baseline
 from recsys.models.model import Model, shared
-from recsys.scoring.scorer import Biases, People, Scorer
-from recsys.settings import setting
+from recsys.recommending.scorer import Biases, People, Scorer
 
 # The similarity that the baseline itself carries in the weighted mean, so one weak neighbour decides little.
 _BASELINE_WEIGHT = 0.3

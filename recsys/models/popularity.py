@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
 from recsys.models.model import Model, Solved
-from recsys.scoring.counts import CountScorer
-from recsys.training import Trainer
+from recsys.models.training import Trainer
+from recsys.recommending.counts import CountScorer
 
 
 @storable("Popularity")

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from recsys.arrays import Array, parts, with_values
+from recsys.compute.arrays import Array, parts, with_values
 from recsys.compute.parallel import balanced_cuts, parallel_map
 from recsys.compute.simd import zero_rows
 from recsys.data.ratings import Ratings
-from recsys.scoring.factors import FactorScorer
-from recsys.scoring.scorer import Biases
-from recsys.training import Trainer
+from recsys.models.training import Trainer
+from recsys.recommending.factors import FactorScorer
+from recsys.recommending.scorer import Biases
 
 _RUNAWAY = 1e4
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.compute.descent import descend
 from recsys.compute.jit import kernel
 from recsys.compute.products import dense_product
@@ -16,7 +16,7 @@ from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
 from recsys.models.model import Model, shared
 from recsys.models.sgd import Grid, RatingTrainer, one_star, random_rows, standardised
-from recsys.training import Trainer
+from recsys.models.training import Trainer
 
 
 @storable("SVDpp")

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from recsys.arrays import Array, SparseParts, entry_rows, parts, with_values
+from recsys.compute.arrays import Array, SparseParts, entry_rows, parts, with_values
 from recsys.compute.jit import kernel
 from recsys.compute.products import sparse_product
 from recsys.data.preference import Preference
@@ -23,8 +23,8 @@ from recsys.models.neighbours import (
     strongest,
     weighted_means,
 )
-from recsys.scoring.scorer import Biases, People
-from recsys.training import Trainer
+from recsys.models.training import Trainer
+from recsys.recommending.scorer import Biases, People
 
 
 @storable("UserCF")

@@ -7,16 +7,16 @@ from typing import Any, Literal, TypeAlias
 import pandas as pd
 
 from recsys.compute.parallel import Signal, cancellable
+from recsys.compute.workers import workers
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
 from recsys.data.storable import storable
 from recsys.errors import Cancelled, InputError
 from recsys.models import MODELS, Baseline, Popularity
 from recsys.models.model import Model
-from recsys.recommender import Recommender
-from recsys.search.contest import Contest, OnTrial
-from recsys.search.tryout import Trial, Tryout
-from recsys.workers import workers
+from recsys.recommending.recommender import Recommender
+from recsys.search.scheduler import Contest, OnTrial
+from recsys.search.validation import Trial, Tryout
 
 Effort: TypeAlias = Literal["quick", "normal", "thorough"]
 

@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from recsys.arrays import Array
-from recsys.compute.best import NOTHING, best_columns
+from recsys.compute.arrays import Array
 from recsys.compute.parallel import parallel_map, spans
 from recsys.compute.products import block_size
-from recsys.evaluation.metrics import Exam
+from recsys.compute.top_n import NOTHING, best_columns
 from recsys.models.blend import Blend, equalisers
 from recsys.models.model import Model
-from recsys.scoring.lists import item_offsets, strike_out
-from recsys.scoring.scorer import People, Scorer
-from recsys.search.tryout import Trial, Tryout
+from recsys.recommending.metrics import Exam
+from recsys.recommending.ranking import item_offsets, strike_out
+from recsys.recommending.scorer import People, Scorer
+from recsys.search.validation import Trial, Tryout
 
 _ROUNDS = 8
 _CANDIDATES = 25

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from recsys.data.settings import Setting
 from recsys.models.model import Model
-from recsys.search.tryout import Trial
-from recsys.settings import Setting
+from recsys.search.validation import Trial
 
 _RANDOM_TRIALS = 6
 # Few trials go furthest near the best one: within this share of each range. Every fourth may go anywhere.

@@ -2,11 +2,11 @@ import time
 
 import pytest
 
-from pages.common.backend.bench import Bench
-from pages.common.backend.board import Board
-from pages.common.backend.desk import Desk
-from pages.common.backend.site import site
+from pages.common.state import site
 from recsys import Split
+from recsys.service.plan import Board
+from recsys.service.run_store import Bench
+from recsys.service.workspace import Desk
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +20,7 @@ def fresh_site():
 def dataset(files):
     with files[0].open("rb") as ratings, files[1].open("rb") as names:
         stored = site().add("ratings.csv", ratings, {}, [])
-        stored.add_names("movies.csv", names, site().quota.reading)
+        stored.add_names("movies.csv", names, site().limits)
     return stored
 
 

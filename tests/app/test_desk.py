@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 import recsys
-from pages.common.backend.board import Board, Wish
-from pages.common.backend.site import site
 from pages.common.report import html_report, reproduction
+from pages.common.state import site
 from pages.common.widgets import colours_of
-from recsys import archive
-from recsys.store.records import read_record
+from recsys.service.plan import Board, Wish
+from recsys.storage import archive
+from recsys.storage.records import read_record
 from tests.app.conftest import desk_for, finished
 
 LFM = Wish(recsys.LFM(epochs=3))

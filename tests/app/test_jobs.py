@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from pages.common.backend.jobs import JobQueue
-from pages.common.backend.quota import Quota
 from recsys import LimitError
 from recsys.compute.parallel import stop_if_cancelled
+from recsys.service.jobs import JobQueue
+from recsys.service.quota import Quota
 
 
 def drain(queue, *keys):

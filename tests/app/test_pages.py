@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from pages.common.backend.site import site
+from pages.common.state import site
 from tests.app.conftest import desk_for, finished
 
 ROOT = Path(__file__).parents[2]

@@ -9,9 +9,9 @@ import pytest
 from distributed import Client, LocalCluster
 
 import recsys
+from recsys.compute.workers import run_all
 from recsys.data.synthetic import synthetic
 from recsys.search.auto import search
-from recsys.workers import run_all
 
 RATINGS = replace(synthetic(5000, 200, 120), times=None)
 

@@ -11,9 +11,10 @@ import pandas as pd
 import pytest
 
 import recsys
-from recsys import archive, export
 from recsys.data.storable import BY_TAG
 from recsys.embedding import maps
+from recsys.recommending import export
+from recsys.storage import archive
 from tests.data import planted, ratings_of
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -1,4 +1,4 @@
-"""Imports run one way."""
+"""Imports run one way, between whole folders."""
 
 import ast
 import subprocess
@@ -7,19 +7,28 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-# A module may import from its own layer and from those before it.
-LAYERS = [
-    "errors arrays settings archive compute launcher workers",
-    "data",
-    "scoring",
-    "rules recommender embedding",
-    "evaluation.metrics evaluation.definitions evaluation.bootstrap export",
-    "training",
-    "models",
-    "runs",
-    "evaluation search store",
-    "cli __main__",
-]
+# A folder may import only from itself and from those above it here.
+LAYERS = """
+    recsys.errors
+    recsys.compute
+    recsys.data
+    recsys.data.samples
+    recsys.data.reading.formats
+    recsys.data.reading.meaning
+    recsys.data.reading
+    recsys.storage
+    recsys.recommending
+    recsys.embedding
+    recsys.models
+    recsys.evaluation
+    recsys.search
+    recsys.service
+    recsys
+    pages.common.charts
+    pages.common
+    pages.common.panels
+    pages
+""".split()  # noqa: SIM905
 
 
 def imports_of(path):
@@ -41,20 +50,17 @@ IMPORTS = {module: set(imports_of(path)) for module, path in FILES.items()}
 
 
 def layer(module):
-    found = (
-        k
-        for k, names in enumerate(LAYERS)
-        for name in names.split()
-        if f"{module}.".startswith(f"recsys.{name}.")
-    )
-    return len(LAYERS) - 1 if module == "recsys" else next(found)
+    return LAYERS.index(module if module in LAYERS else module.rpartition(".")[0])
 
 
-def test_the_core_imports_only_downwards_and_nothing_of_the_app():
-    for module in (each for each in FILES if each.startswith("recsys")):
-        for imported in IMPORTS[module]:
-            assert imported.partition(".")[0] not in ("streamlit", "plotly", "pages"), module
-            assert not imported.startswith("recsys") or layer(imported) <= layer(module), (module, imported)
+def test_folders_import_one_way():
+    for module, imports in IMPORTS.items():
+        assert [each for each in imports & FILES.keys() if layer(each) > layer(module)] == [], module
+
+
+def test_the_package_imports_neither_streamlit_nor_plotly():
+    used = {each for module in FILES if module.startswith("recsys") for each in IMPORTS[module]}
+    assert {each.partition(".")[0] for each in used}.isdisjoint({"streamlit", "plotly"})
 
 
 def test_no_circles():

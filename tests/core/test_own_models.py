@@ -8,8 +8,8 @@ import pytest
 import recsys
 from recsys.data import storable
 from recsys.models.model import Solved
-from recsys.scoring.factors import FactorScorer
-from recsys.scoring.scorer import Biases
+from recsys.recommending.factors import FactorScorer
+from recsys.recommending.scorer import Biases
 from tests.data import all_scores, planted
 
 DATA = planted()

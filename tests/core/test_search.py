@@ -8,7 +8,7 @@ import recsys
 from recsys.data.synthetic import synthetic
 from recsys.search.auto import search
 from recsys.search.blending import best_blend
-from recsys.search.tryout import Tryout
+from recsys.search.validation import Tryout
 from tests.data import ratings_of
 
 RATINGS = replace(synthetic(8000, 250, 150), times=None)

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import recsys
-from recsys.recommender import Recommender
-from recsys.runs import Outcome
-from recsys.store.shelf import Shelf
+from recsys.evaluation.experiment import Outcome
+from recsys.recommending.recommender import Recommender
+from recsys.storage.dataset_store import Shelf
 
 LIMITS = recsys.Limits()
 

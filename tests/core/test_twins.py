@@ -7,9 +7,9 @@ import pytest
 from scipy.sparse import csr_array, random_array
 
 import recsys
-from recsys.compute.best import best_columns
 from recsys.compute.products import dense_product, invert_in_place, overlaps, sparse_product
 from recsys.compute.simd import as_rows
+from recsys.compute.top_n import best_columns
 from recsys.data.synthetic import synthetic
 from recsys.models import gibbs, lfm
 from tests.data import all_scores, dense, planted

@@ -5,8 +5,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from pages.common.charts.style import styled
-from pages.common.text import chart_text
+from pages.common.charts.style import chart_text, styled
 from recsys.evaluation.bootstrap import Standings
 from recsys.evaluation.comparison import Comparison
 from recsys.evaluation.definitions import METRICS

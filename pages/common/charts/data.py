@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pages.common.charts.style import ACCENT, WARM, styled
-from pages.common.text import chart_text
+from pages.common.charts.style import ACCENT, WARM, chart_text, styled
 from recsys.data import summary
 from recsys.data.ratings import Ratings
 

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pages.common.charts.style import ACCENT, CATEGORIES, GREEN, MUTED, WARM, styled
-from pages.common.text import chart_text
-from recsys.arrays import Array
+from pages.common.charts.style import ACCENT, CATEGORIES, GREEN, MUTED, WARM, chart_text, styled
+from recsys.compute.arrays import Array
 from recsys.embedding.maps import OTHER, Map
 
 _RED = "#e01e37"

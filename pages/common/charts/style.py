@@ -1,11 +1,13 @@
 """Colours and layout that hold on every chart, in light and dark."""
 
+import html
 from collections.abc import Mapping
 from itertools import cycle
 from typing import Any
 
 import plotly.graph_objects as go
 
+from recsys.data.wording import shorten
 from recsys.models import MODELS
 from recsys.models.model import Model
 
@@ -13,6 +15,11 @@ ACCENT, WARM, GREEN, MUTED = "#4c6ef5", "#f76707", "#12b886", "#8a93a3"
 CATEGORIES = (ACCENT, WARM, GREEN, "#be4bdb", "#f0b400", "#15aabf", "#f06595", "#74b816")
 _BY_KIND = (MUTED, "#b08968", "#15aabf", "#74b816", "#be4bdb", "#f0b400", WARM, ACCENT, GREEN, "#f06595")
 _SPARE = ("#e03131", "#7950f2", "#0b7285", "#a61e4d", "#74c0fc", "#5c940d", "#ffa8a8", "#9c6b00")
+
+
+def chart_text(text: object, length: int = 70) -> str:
+    """Users' text for Plotly, which renders some HTML, and formulas between dollar signs."""
+    return html.escape(shorten(str(text), length), quote=False).replace("$", "&#36;")
 
 
 def model_colours(models: Mapping[str, Model | None]) -> dict[str, str]:

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 import plotly.graph_objects as go
 
-from pages.common.charts.style import model_colours, styled
-from pages.common.text import chart_text
-from recsys.search.tryout import Trial
-from recsys.training import best_epoch
+from pages.common.charts.style import chart_text, model_colours, styled
+from recsys.models.training import best_epoch
+from recsys.search.validation import Trial
 
 _HEIGHT = 320
 

@@ -5,11 +5,11 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.common.backend.desk import Desk, Entry
 from pages.common.charts import factors as charts
 from pages.common.widgets import chart
 from recsys.embedding.axes import principal_axes
-from recsys.recommender import Recommender
+from recsys.recommending.recommender import Recommender
+from recsys.service.workspace import Desk, Entry
 
 _MOST_FACTORS = 20
 

@@ -6,8 +6,6 @@ from datetime import date
 import streamlit as st
 
 from pages.common import session
-from pages.common.backend.board import Wish
-from pages.common.backend.desk import Desk
 from pages.common.text import plain
 from pages.common.widgets import segments, setting_input
 from recsys.data.splitting import Split, date_for_share
@@ -15,6 +13,8 @@ from recsys.evaluation.comparison import YARDSTICKS
 from recsys.models import MODELS
 from recsys.models.model import Model
 from recsys.search.auto import EFFORTS, Effort
+from recsys.service.plan import Wish
+from recsys.service.workspace import Desk
 
 _AUTO_HELP = (
     "Tries the models that suit this data with many settings, judged on validation data, and keeps the best."

@@ -7,13 +7,14 @@ from typing import IO, Any
 
 import streamlit as st
 
-from pages.common.backend.desk import Desk
-from pages.common.backend.quota import refusal
-from pages.common.backend.site import site
-from pages.common.text import counted, plain
+from pages.common.state import site
+from pages.common.text import plain
 from pages.common.widgets import download, segments
-from recsys.export import described, export_factors, export_lists
-from recsys.recommender import Recommender
+from recsys.data.wording import counted
+from recsys.recommending.export import described, export_factors, export_lists
+from recsys.recommending.recommender import Recommender
+from recsys.service.quota import refusal
+from recsys.service.workspace import Desk
 
 _BYTES_PER_ROW = 400
 

@@ -7,10 +7,10 @@ import pandas as pd
 import streamlit as st
 
 from pages.common import session
-from pages.common.backend.desk import Desk, Entry
 from pages.common.frame import watch
 from pages.common.report import folds_table
 from pages.common.text import plain
+from recsys.service.workspace import Desk, Entry
 
 
 def cross_validation(desk: Desk, entries: Sequence[Entry], liked_above: float | None) -> pd.DataFrame | None:

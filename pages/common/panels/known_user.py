@@ -11,11 +11,12 @@ from pages.common import address
 from pages.common.charts.data import completed_matrix
 from pages.common.frame import go_to
 from pages.common.panels.lists import REASONS, rules_for, show_list, why
-from pages.common.text import counted, plain
+from pages.common.text import plain
 from pages.common.widgets import chart, choice
 from recsys.data.ratings import Ratings
 from recsys.data.summary import find_users, history_of, typical_user
-from recsys.recommender import Recommender
+from recsys.data.wording import counted
+from recsys.recommending.recommender import Recommender
 
 # A browser is slow with a longer list.
 _MOST_OPTIONS = 2000

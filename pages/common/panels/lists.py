@@ -6,13 +6,14 @@ import pandas as pd
 import streamlit as st
 
 from pages.common import session
-from pages.common.backend.desk import Desk
-from pages.common.backend.site import site
 from pages.common.charts.factors import signed_bars
-from pages.common.text import plain, shortened
+from pages.common.state import site
+from pages.common.text import plain
 from pages.common.widgets import chart
 from recsys.data.reading.id_lists import read_id_list
-from recsys.recommender import Recommender
+from recsys.data.wording import shorten
+from recsys.recommending.recommender import Recommender
+from recsys.service.workspace import Desk
 
 REASONS = 2
 _MOST_CATEGORIES = 1000
@@ -84,7 +85,7 @@ def show_list(
     """`predicted` has a row for each item, with `predicted` and perhaps `plus_minus`."""
     st.markdown(f"**{plain(title)}**")
     catalog = fitted.ratings.catalog
-    names = [f"**{plain(shortened(name, 90))}**" for name in catalog.names_of(listed["item"])]
+    names = [f"**{plain(shorten(name, 90))}**" for name in catalog.names_of(listed["item"])]
     table = pd.DataFrame({"Item": names}, listed["rank"].rename(None))
     if predicted is not None:
         table["Predicted"] = [f"{value:.1f}" for value in predicted["predicted"]]
@@ -93,7 +94,7 @@ def show_list(
     if names and not listed.attrs.get("popular"):
         lead = "Because of" if listed["basis"].iloc[0] == "contribution" else "Similar to"
         reasons = [
-            " · ".join(plain(shortened(name, 34)) for name in catalog.names_of(ids))
+            " · ".join(plain(shorten(name, 34)) for name in catalog.names_of(ids))
             for ids in listed["because"]
         ]
         if narrow:

@@ -8,16 +8,17 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.common import address, session
-from pages.common.backend.desk import Desk, Entry
 from pages.common.charts import factors as charts
 from pages.common.frame import go_to, watch
-from pages.common.text import counted, plain
+from pages.common.text import plain
 from pages.common.widgets import chart, choice, segments
-from recsys.arrays import Array
+from recsys.compute.arrays import Array
 from recsys.data.summary import find_items, find_users
+from recsys.data.wording import counted
 from recsys.embedding import maps
-from recsys.recommender import Recommender
-from recsys.scoring.similarity import Side
+from recsys.recommending.recommender import Recommender
+from recsys.recommending.similarity import Side
+from recsys.service.workspace import Desk, Entry
 
 _NEIGHBOURS = 10
 _MOST_LIT = 500

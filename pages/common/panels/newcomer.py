@@ -6,12 +6,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.common.backend.desk import Desk
 from pages.common.panels.lists import REASONS, rules_for, show_list
-from pages.common.text import plain, shortened
+from pages.common.text import plain
 from recsys.data.ratings import Ratings
 from recsys.data.summary import find_items, scale_steps
-from recsys.recommender import Recommender
+from recsys.data.wording import shorten
+from recsys.recommending.recommender import Recommender
+from recsys.service.workspace import Desk
 
 _OFFERED = 6
 _MOST_CHOSEN = 100
@@ -65,7 +66,7 @@ def _picker(ratings: Ratings, tastes: dict[str, float | None]) -> None:
 def _row(ratings: Ratings, item: str, tastes: dict[str, float | None]) -> None:
     key, name = (
         f"taste {ratings.items.get_loc(item)}",
-        plain(shortened(ratings.catalog.names_of([item])[0], 70)),
+        plain(shorten(ratings.catalog.names_of([item])[0], 70)),
     )
     rates = ratings.kind == "ratings"
 

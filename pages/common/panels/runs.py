@@ -9,15 +9,16 @@ import pandas as pd
 import streamlit as st
 
 from pages.common import session
-from pages.common.backend.board import Wish
-from pages.common.backend.desk import Desk, Entry
 from pages.common.charts import training as charts
 from pages.common.frame import poll, show_notices, status
 from pages.common.panels.choosing import ask, effort
-from pages.common.text import counted, plain
+from pages.common.text import plain
 from pages.common.widgets import colours_of, side_by_side
+from recsys.data.wording import counted
+from recsys.models.training import CURVE_ROWS, curve_users
 from recsys.search.auto import trial_table
-from recsys.training import CURVE_ROWS, curve_users
+from recsys.service.plan import Wish
+from recsys.service.workspace import Desk, Entry
 
 
 def live_runs(desk: Desk) -> None:

@@ -3,11 +3,12 @@
 import streamlit as st
 
 from pages.common import address, session
-from pages.common.backend.desk import Desk
-from pages.common.backend.site import SAMPLES, site
+from pages.common.state import site
 from pages.common.text import megabytes, plain
-from recsys.store.datasets import Dataset
-from recsys.store.records import size_of
+from recsys.service.app_state import SAMPLES
+from recsys.service.workspace import Desk
+from recsys.storage.dataset import Dataset
+from recsys.storage.records import size_of
 
 
 def privacy_line(desk: Desk) -> None:

@@ -9,12 +9,13 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pages.common import address, session
-from pages.common.backend.desk import Desk
-from pages.common.backend.site import site
-from pages.common.text import counted, plain
+from pages.common.state import site
+from pages.common.text import plain
 from recsys.data.reading import Reading, preview
-from recsys.data.reading.options import ROLES
+from recsys.data.reading.meaning.options import ROLES
+from recsys.data.wording import counted
 from recsys.errors import LimitError, RecsysError
+from recsys.service.workspace import Desk
 
 _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
     "kind": (
@@ -48,9 +49,7 @@ def uploaders(desk: Desk) -> None:
         st.info("Now add the ratings that these names belong to.")
     elif names:
         with session.reporting(lambda text: st.error(plain(f"{names.name}: {text}"))):
-            site().read(
-                lambda: desk.bench.dataset.add_names(names.name, names, site().quota.reading), names.size
-            )
+            site().read(lambda: desk.bench.dataset.add_names(names.name, names, site().limits), names.size)
             _clear_box("names", names)
             st.rerun()
 
@@ -82,9 +81,7 @@ def _add(file: Any) -> None:
         attempt["head"] = None
         with session.reporting(lambda _: None):
             known = {name: value for name, value in attempt["options"].items() if name in ("header", "sheet")}
-            attempt["head"] = site().read(
-                lambda: preview(file, **known, limits=site().quota.reading), file.size
-            )
+            attempt["head"] = site().read(lambda: preview(file, **known, limits=site().limits), file.size)
     if (head := attempt["head"]) is not None:
 
         def retry(options: dict[str, Any]) -> None:
@@ -124,9 +121,7 @@ def how_it_was_read(desk: Desk) -> None:
 
     def read_again(options: dict[str, Any]) -> None:
         with session.reporting(lambda text: desk.notices.append(f"Nothing was changed. {text}")):
-            site().read(
-                lambda: dataset.read_again(options, site().quota.reading), dataset.upload.stat().st_size
-            )
+            site().read(lambda: dataset.read_again(options, site().limits), dataset.upload.stat().st_size)
             address.open_data(dataset.id)
 
     with st.expander("Change how it is read"):

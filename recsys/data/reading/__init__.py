@@ -1,10 +1,7 @@
-"""From a file as people have it to `Ratings`.
+"""From a file as people have it to `Ratings`: `formats` makes a table, and `meaning` interprets it."""
 
-bytes (`sources`) → a `Table` (`delimited`, `workbook`, `records`, `frames`, `header`) → what its columns
-mean (`roles`, `matrix`) → `Entries` (`long`, `wide`) → one row for each pair (`merging`).
-"""
-
-from recsys.data.reading.options import Limits, Options
+from recsys.data.reading.formats.limits import Limits
+from recsys.data.reading.meaning.options import Options
 from recsys.data.reading.reader import Reading, preview, read, read_catalog, read_ratings
 
 __all__ = ["Limits", "Options", "Reading", "preview", "read", "read_catalog", "read_ratings"]

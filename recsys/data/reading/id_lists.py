@@ -6,9 +6,9 @@ import io
 import pandas as pd
 import pyarrow as pa
 
-from recsys.data.reading.ids import read_ids
-from recsys.data.reading.sources import utf8
-from recsys.data.reading.table import shorten
+from recsys.data.reading.formats.sources import utf8
+from recsys.data.reading.meaning.ids import read_ids
+from recsys.data.wording import shorten
 from recsys.errors import InputError
 
 

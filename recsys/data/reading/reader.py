@@ -8,18 +8,20 @@ import pyarrow as pa
 
 from recsys.data.catalog import Catalog
 from recsys.data.ratings import Note, Ratings
-from recsys.data.reading.choosing import find_catalog, ratings_part
-from recsys.data.reading.ids import read_ids
-from recsys.data.reading.long import long_entries
-from recsys.data.reading.matrix import find_matrix
-from recsys.data.reading.merging import to_ratings
-from recsys.data.reading.names import catalog_of, read_items
-from recsys.data.reading.options import Layout, Limits, Options
-from recsys.data.reading.roles import guess_roles
-from recsys.data.reading.sources import Part, Source, parts_of
-from recsys.data.reading.table import Table, shorten
-from recsys.data.reading.wide import matrix_entries
+from recsys.data.reading.formats.limits import Limits
+from recsys.data.reading.formats.sources import Part, Source, parts_of
+from recsys.data.reading.formats.table import Table
+from recsys.data.reading.meaning.choosing import find_catalog, ratings_part
+from recsys.data.reading.meaning.ids import read_ids
+from recsys.data.reading.meaning.long import long_entries
+from recsys.data.reading.meaning.matrix import find_matrix
+from recsys.data.reading.meaning.merging import to_ratings
+from recsys.data.reading.meaning.names import catalog_of, read_items
+from recsys.data.reading.meaning.options import Layout, Options
+from recsys.data.reading.meaning.roles import guess_roles
+from recsys.data.reading.meaning.wide import matrix_entries
 from recsys.data.storable import storable
+from recsys.data.wording import shorten
 from recsys.errors import InputError
 
 _DEFAULT_LIMITS = Limits()

@@ -1,0 +1,48 @@
+"""Links to the present view."""
+
+from urllib.parse import urlencode, urlsplit
+
+import streamlit as st
+
+from pages.common import address, session
+from pages.common.state import site
+from recsys.service.workspace import Desk
+
+_VIEW = ("model", "beside", "user", "item")
+
+
+def share_button(desk: Desk, page: str) -> None:
+    if desk.read_only:
+        return
+    shelf, dataset = site().shelf, desk.bench.dataset
+    with st.popover("Share", icon=":material/link:"):
+        if desk.bench.is_sample:
+            st.caption("This link opens the same view of the sample, for anyone.")
+            _show_link(page, {"data": dataset.id, **desk.board.to_record(complete=False)})
+        elif token := dataset.about.share:
+            st.caption("Anyone with this link can see this data and its runs, and change nothing.")
+            _show_link(page, {"share": token})
+            st.button("Revoke the link", on_click=session.callback(shelf.revoke, dataset))
+        else:
+            st.caption(
+                "The address in your browser gives full control of your data. To show it to others, "
+                "make a link."
+            )
+            st.button(
+                "Make a read-only link",
+                type="primary",
+                on_click=session.callback(shelf.share, dataset),
+            )
+        if not site().hosted:
+            st.caption(
+                "The app runs on this machine only, and so does its link. For others, download the report."
+            )
+
+
+def _show_link(page: str, access: dict[str, object]) -> None:
+    """The link names what the page chose by default too, so that it keeps showing the same."""
+    view = {name: address.get(name) for name in _VIEW if address.get(name)} | st.session_state.showing
+    base = urlsplit(st.context.url or "")._replace(query="", fragment="").geturl()
+    root = base.removesuffix("/").removesuffix(f"/{page}")
+    link = f"{root}/{page}?{urlencode(access | view, doseq=True, safe=',')}"
+    st.code(link, language=None, wrap_lines=True, width=420)

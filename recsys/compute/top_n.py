@@ -1,0 +1,58 @@
+"""The best n cells of each row, in one pass."""
+
+from typing import Any
+
+import numpy as np
+
+from recsys.compute.arrays import Array
+from recsys.compute.jit import inline, kernel
+from recsys.compute.simd import LANES, lanes_above, load, splat, trailing_zeros
+
+NOTHING = -1
+_STRIDE = 4 * LANES
+
+
+@inline
+def insert(columns: Array, values: Array, row: int, column: int, value: Any) -> None:
+    """Put a value into a descending row, dropping its last. Earlier arrivals win ties."""
+    place = np.uint32(columns.shape[1] - 1)
+    while place > 0:
+        above = np.uint32(place - 1)
+        if values[row, above] >= value:
+            break
+        columns[row, place], values[row, place] = columns[row, above], values[row, above]
+        place = above
+    columns[row, place], values[row, place] = column, value
+
+
+@kernel
+def _select(scores: Array, offsets: Array, columns: Array, values: Array) -> None:
+    width, last = len(offsets), columns.shape[1] - 1
+    whole = width - width % _STRIDE
+    for row in range(len(scores)):
+        base = row * scores.shape[1]
+        for start in range(0, whole, _STRIDE):
+            floor, rising = splat(values[row, last]), 0
+            for f in range(0, _STRIDE, LANES):
+                rising |= lanes_above(load(scores, base + start + f) + load(offsets, start + f), floor) << f
+            while rising:
+                column = start + trailing_zeros(rising)
+                rising &= rising - 1
+                value = scores[row, column] + offsets[column]
+                if value > values[row, last]:
+                    insert(columns, values, row, column, value)
+        for column in range(whole, width):
+            value = scores[row, column] + offsets[column]
+            if value > values[row, last]:
+                insert(columns, values, row, column, value)
+
+
+def empty_places(rows: int, n: int, floor: float = -np.inf) -> tuple[Array, Array]:
+    return np.full((rows, n), NOTHING, dtype=np.int32), np.full((rows, n), floor, dtype=np.float32)
+
+
+def best_columns(scores: Array, offsets: Array, n: int, floor: float = -np.inf) -> tuple[Array, Array]:
+    """Columns and values of the n highest `scores + offsets` above `floor`; unused places hold NOTHING."""
+    columns, values = empty_places(len(scores), n, floor)
+    _select(np.ascontiguousarray(scores, dtype=np.float32), offsets, columns, values)
+    return columns, values

@@ -1,0 +1,1 @@
+"""From bytes to a `Table`, whatever its columns mean."""

@@ -1,0 +1,1 @@
+"""From a `Table` to `Ratings`: what each column is, and what becomes of each row."""

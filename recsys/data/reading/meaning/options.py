@@ -1,0 +1,69 @@
+"""A caller's corrections to the reader's guesses."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any, Literal, TypeAlias
+
+from recsys.data.ratings import Kind
+from recsys.data.reading.formats.sources import ParseOptions
+from recsys.errors import InputError
+
+Layout: TypeAlias = Literal["long", "matrix"]
+# A name or a position from 0. None asks for a guess, and False says that there is no such column.
+ColumnChoice: TypeAlias = str | int | None
+
+ROLES = ("user", "item", "value", "time", "name", "category")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(ParseOptions):
+    """The keywords of `read` and `read_ratings`. None asks for a guess."""
+
+    user: ColumnChoice = None
+    item: ColumnChoice = None
+    value: ColumnChoice = None
+    time: ColumnChoice = None
+    name: ColumnChoice = None
+    category: ColumnChoice = None
+    kind: Kind | None = None
+    layout: Layout | None = None
+    missing: float | Literal[False] | None = None
+    swap: bool = False
+    day_first: bool | None = None
+    sheet: str | None = None
+    decimal: Literal[".", ","] | None = None
+    min_user_ratings: int = 1
+    min_item_ratings: int = 1
+
+    def __post_init__(self) -> None:
+        choices = {
+            "kind": ("ratings", "interactions"),
+            "layout": ("long", "matrix"),
+            "decimal": (".", ","),
+            "day_first": (True, False),
+            "header": (True, False),
+        }
+        for option, allowed in choices.items():
+            if (given := getattr(self, option)) is not None and given not in allowed:
+                raise InputError(f"{option} can't be {given!r}. Use {allowed[0]!r} or {allowed[1]!r}.")
+        if self.missing is not None and (self.missing is True or not isinstance(self.missing, Real)):
+            raise InputError(f"missing can't be {self.missing!r}. Give a number, or False for no marker.")
+        for option in ("min_user_ratings", "min_item_ratings"):
+            if not isinstance(given := getattr(self, option), Integral) or int(given) < 0:
+                raise InputError(f"{option} can't be {given!r}. Give a whole number, such as 5.")
+
+
+def options_from_text(pairs: Iterable[str]) -> dict[str, Any]:
+    """Keywords of `Options` from `name=value`: all text, but for true, false and numbers."""
+    known = [each.name for each in fields(Options) if each.name != "limits"]
+    options: dict[str, Any] = {}
+    for pair in pairs:
+        name, _, text = pair.partition("=")
+        if name not in known or not text:
+            raise InputError(f"Can't use “{pair}”. Write name=value, with one of: {', '.join(known)}.")
+        is_plain = name != "sheet" and re.fullmatch(r"true|false|-?(0|[1-9]\d*)(\.\d+)?", text.lower())
+        options[name] = json.loads(text.lower()) if is_plain else text
+    return options

@@ -1,0 +1,157 @@
+"""A run: stop early on validation data, score once on the test part, then refit on everything."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import TypeAlias
+
+import pandas as pd
+
+from recsys.data.ratings import Ratings
+from recsys.data.splitting import Split
+from recsys.data.storable import storable
+from recsys.data.synthetic import synthetic
+from recsys.errors import InputError
+from recsys.models.model import Model
+from recsys.models.training import Epoch, best_epoch
+from recsys.recommending.metrics import Answers, Exam
+from recsys.recommending.recommender import Recommender
+
+# Raise this when a change outside the models, such as to splitting or scoring, gives other results.
+VERSION = 1
+_EXAM_CELLS = 1_000_000_000
+_LEAST_EXAM_USERS = 5000
+
+Parts: TypeAlias = tuple[Ratings, Ratings]
+# The stage in words, the share of the run that is done, and the newest point of the curve if there is one.
+OnProgress: TypeAlias = Callable[[str, float, Epoch | None], object]
+
+
+@storable("Outcome")
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """How a model did. `stopped` has the epochs that validation chose; `seconds` is its time to fit.
+
+    `answers` is None where the data is too small to hold any of it out.
+    """
+
+    model: Model
+    stopped: Model
+    history: pd.DataFrame
+    answers: Answers | None
+    seconds: float
+
+    @property
+    def best_epoch(self) -> int | None:
+        return best_epoch(self.history, lower_is_better=self.model.rates)
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    outcome: Outcome
+    fitted: Recommender
+
+
+def cut(ratings: Ratings, split: Split) -> Parts | None:
+    """Like `Split.apply`, but None where one part would be empty or only one would have ratings."""
+    held_out = split.held_out(ratings)
+    if held_out.all() or not held_out.any():
+        return None
+    kept = ratings.take(~held_out)
+    return (
+        None if len(ratings.rated_values) and not len(kept.rated_values) else (kept, ratings.take(held_out))
+    )
+
+
+def stopped_at_best(model: Model, history: pd.DataFrame) -> Model:
+    """The model with as many epochs as did best on validation, unless its patience is 0."""
+    best = best_epoch(history, lower_is_better=model.rates)
+    if best is None or not model.stops_early:
+        return model
+    return replace(model, **{"epochs": best})
+
+
+def without_early_stopping(model: Model) -> Model:
+    return replace(model, **{"patience": 0}) if "patience" in model.settings() else model
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """Data and a split. Runs are comparable only within one experiment."""
+
+    ratings: Ratings
+    split: Split = field(default_factory=Split)
+
+    def __reduce__(self) -> tuple[type, tuple[Ratings, Split]]:
+        """Only the fields travel to a worker, which makes the cut for itself."""
+        return type(self), (self.ratings.bare(), self.split)
+
+    @cached_property
+    def parts(self) -> Parts | None:
+        """The training and the test part."""
+        return cut(self.ratings, self.split)
+
+    @property
+    def train(self) -> Ratings:
+        return self.parts[0] if self.parts else self.ratings
+
+    @cached_property
+    def exam(self) -> Exam | None:
+        most_users = max(_LEAST_EXAM_USERS, _EXAM_CELLS // len(self.train.items))
+        return Exam(*self.parts, most_users=most_users) if self.parts else None
+
+    def exam_for(self, liked_above: float | None) -> Exam:
+        if not self.exam:
+            raise InputError(
+                f"Holding out {self.split.in_words(self.ratings)} leaves too little to train and test on, so "
+                "models can't be compared. Use another split, or more data."
+            )
+        return self.exam if liked_above is None else replace(self.exam, liked_above=liked_above)
+
+    def key(self, fingerprint: str) -> str:
+        """A name for the result of some work on this data and split."""
+        described = repr((VERSION, self.ratings.digest, self.split, fingerprint))
+        return hashlib.sha256(described.encode()).hexdigest()[:24]
+
+    def assess(self, model: Model, on_progress: OnProgress | None = None) -> Outcome:
+        """Train on the training part, and answer for the test part."""
+        model.check(self.train)
+        for each in getattr(model, "members", [model]):
+            _compile(type(each)())
+        stopped, history = model, None
+        if model.passes > 1 and (inner := cut(self.train, self.split.for_validation())):
+            history = model.fit(*inner, on_epoch=_reporter(on_progress, 0, model, curve=True)).history
+            stopped = stopped_at_best(model, history)
+        fitted = stopped.fit(self.train, on_epoch=_reporter(on_progress, 1, stopped, curve=history is None))
+        answers = self.exam.sit(fitted) if self.exam else None
+        seconds = float(fitted.history["seconds"].iloc[-1])
+        return Outcome(model, stopped, fitted.history if history is None else history, answers, seconds)
+
+    def run(self, model: Model, on_progress: OnProgress | None = None) -> Run:
+        """`assess`, then refit on all the ratings: lists and maps come from that."""
+        outcome = self.assess(model, on_progress)
+        report = _reporter(on_progress, 2, outcome.stopped, curve=False)
+        return Run(outcome, outcome.stopped.fit(self.ratings, on_epoch=report))
+
+
+@cache
+def _compile(model: Model) -> None:
+    """Fit once on a few rows, so that compiling is not counted as training time."""
+    for shape in ((80, 120), (120, 80)):
+        model.fit(synthetic(200, *shape))
+
+
+_STAGES = ("Learning", "Refitting for the test", "Refitting on all the data")
+
+
+def _reporter(
+    on_progress: OnProgress | None, stage: int, model: Model, curve: bool
+) -> Callable[[Epoch], object] | None:
+    if on_progress is None:
+        return None
+    name = _STAGES[0 if curve else stage]
+    on_progress(name, stage / len(_STAGES), None)
+    return lambda row: on_progress(
+        name, (stage + row.epoch / model.passes) / len(_STAGES), row if curve else None
+    )

@@ -1,0 +1,113 @@
+"""The one training loop: progress, cancelling, early stopping and divergence."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import pandas as pd
+
+from recsys.compute.parallel import stop_if_cancelled
+from recsys.data.ratings import Ratings
+from recsys.errors import TrainingError
+from recsys.recommending.metrics import Exam
+from recsys.recommending.scorer import Scorer
+
+_CURVE_USERS = 2000
+CURVE_ROWS = 200_000
+_CURVE_CELLS = 20_000_000
+
+
+class Trainer(ABC):
+    """A model's state while it learns."""
+
+    converged = False
+
+    @abstractmethod
+    def epoch(self) -> float:
+        """Make one pass and return the training loss; NaN if the numbers have run away."""
+
+    @abstractmethod
+    def scorer(self) -> Scorer:
+        """A snapshot that later epochs do not change."""
+
+    def finish(self, kept: Scorer) -> Scorer:
+        """Last touches to the snapshot that training keeps."""
+        return kept
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """A row of the history. `validation` is RMSE for a rating model and NDCG@10 for a ranking model."""
+
+    epoch: int
+    training: float
+    validation: float
+    seconds: float
+
+
+def curve_users(train: Ratings) -> int:
+    """At most how many users' lists are judged after each epoch."""
+    return int(np.clip(_CURVE_CELLS // len(train.items), 300, _CURVE_USERS))
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Scores a model on validation data, sampled where that would take longer than an epoch."""
+
+    exam: Exam
+    by_rating: bool
+
+    @classmethod
+    def of(cls, train: Ratings, validation: Ratings, by_rating: bool, thorough: int = 1) -> "Judge":
+        if by_rating and len(validation) > (rows := thorough * CURVE_ROWS):
+            validation = validation.take(
+                np.random.default_rng(0).random(len(validation)) * len(validation) < rows
+            )
+        return cls(Exam(train, validation, most_users=thorough * curve_users(train)), by_rating)
+
+    def __call__(self, scorer: Scorer) -> float:
+        if self.by_rating:
+            return self.exam.rmse(self.exam.predictions(scorer))
+        return self.exam.ndcg(self.exam.lists(scorer))
+
+
+def best_epoch(history: pd.DataFrame, lower_is_better: bool) -> int | None:
+    """The epoch with the best validation score: the latest of equals, which has learned the most."""
+    scores = history.set_index("epoch")["validation"].dropna().iloc[::-1]
+    if scores.empty:
+        return None
+    return int(scores.idxmin() if lower_is_better else scores.idxmax())
+
+
+def run_epochs(
+    start: Callable[[], Trainer],
+    epochs: int,
+    judge: Judge | None,
+    patience: int,
+    on_epoch: Callable[[Epoch], object] | None,
+) -> tuple[Scorer, pd.DataFrame]:
+    """With a judge and patience, stop after that many epochs without a gain, and keep the best."""
+    rows: list[Epoch] = []
+    best, best_score, best_number = None, np.inf, 0
+    started = time.perf_counter()
+    trainer = start()
+    for number in range(1, epochs + 1):
+        stop_if_cancelled()
+        loss, score = trainer.epoch(), np.nan
+        if not np.isfinite(loss):
+            raise TrainingError(
+                f"Training diverged in epoch {number}: the steps were so large that the numbers ran away. "
+                "Lower learning_rate (try a tenth of it), and initial_spread if you raised it."
+            )
+        if judge:
+            score = judge(scorer := trainer.scorer())
+            if patience and (signed := score if judge.by_rating else -score) <= best_score:
+                best, best_score, best_number = scorer, signed, number
+        rows.append(Epoch(number, loss, score, time.perf_counter() - started))
+        if on_epoch:
+            on_epoch(rows[-1])
+        if trainer.converged or (best and number - best_number >= patience):
+            break
+    return trainer.finish(best or trainer.scorer()), pd.DataFrame(map(asdict, rows))

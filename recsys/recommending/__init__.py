@@ -1,0 +1,1 @@
+"""Using a trained model: scorers, rules, lists, reasons, metrics and exports."""

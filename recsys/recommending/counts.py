@@ -1,0 +1,18 @@
+"""The same scores for everyone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recsys.compute.arrays import Array
+from recsys.data.storable import storable
+from recsys.recommending.scorer import People, Scorer
+
+
+@storable("CountScorer")
+@dataclass(frozen=True, eq=False)
+class CountScorer(Scorer):
+    counts: Array
+
+    def scores(self, people: People) -> Array:
+        return np.tile(self.counts.astype(np.float32), (len(people), 1))

@@ -1,0 +1,193 @@
+"""Rating error and ranking quality on held-out data."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from recsys.compute.arrays import Array
+from recsys.compute.top_n import NOTHING
+from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
+from recsys.recommending.ranking import Lister, item_offsets, predict_known
+from recsys.recommending.recommender import Recommender, checked_length
+from recsys.recommending.scorer import People, Scorer
+
+ANY_RATING = -np.inf
+
+
+@storable("Answers")
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """What a model said: a list for each of `Exam.users`, and a rating for each held-out row."""
+
+    lists: Array
+    predicted: Array | None
+
+
+@dataclass(frozen=True, eq=False)
+class Exam:
+    """Held-out rows, seen from the training data. One exam serves any number of models.
+
+    A hit is a held-out item rated above `liked_above`: by default the training mean. Lists are judged
+    for users with training rows and something to hit; with `most_users`, for a fixed sample of them.
+    """
+
+    train: Ratings
+    test: Ratings
+    liked_above: float | None = None
+    n: int = 10
+    most_users: int | None = None
+
+    @cached_property
+    def codes(self) -> tuple[Array, Array]:
+        return self.test.codes_in(self.train)
+
+    @cached_property
+    def cells(self) -> csr_array:
+        """The held-out pairs whose user and item were both trained on."""
+        users, items = self.codes
+        warm = (users >= 0) & (items >= 0)
+        return csr_array((np.ones(warm.sum(), dtype=bool), (users[warm], items[warm])), self.train.shape)
+
+    @cached_property
+    def users(self) -> Array:
+        """Training codes of those who get a list."""
+        users = self.codes[0]
+        present = np.flatnonzero(np.bincount(users[users >= 0], minlength=1))
+        if self.most_users and len(present) > self.most_users:
+            return np.sort(np.random.default_rng(0).choice(present, self.most_users, replace=False))
+        return present
+
+    @property
+    def is_sampled(self) -> bool:
+        return len(self.users) == self.most_users
+
+    @property
+    def threshold(self) -> float:
+        if self.train.kind == "interactions":
+            return ANY_RATING
+        if self.liked_above is not None:
+            return self.liked_above
+        return self.train.mean if (self.train.rated_values > self.train.mean).any() else ANY_RATING
+
+    def lists(self, scorer: Scorer, also_seen: tuple[csr_array, ...] = ()) -> Array:
+        lister = Lister(scorer, item_offsets(scorer, self.train), (self.train.matrix, *also_seen))
+        return lister.top(People(self.train.matrix, self.users), self.n)[0]
+
+    def predictions(self, scorer: Scorer) -> Array:
+        return predict_known(scorer, self.train, *self.codes)
+
+    def sit(self, fitted: Recommender) -> Answers:
+        # Validation items stay out of the lists, unless they are what is being asked about.
+        also_seen = () if fitted.held_out is None else (fitted.held_out > self.cells,)
+        predicted = self.predictions(fitted.scorer).astype(np.float32) if fitted.predicts_ratings else None
+        return Answers(self.lists(fitted.scorer, also_seen), predicted)
+
+    def rmse(self, predicted: Array) -> float:
+        return _mean(np.square(predicted - self.test.values)) ** 0.5
+
+    def ndcg(self, lists: Array) -> float:
+        return _mean(self.list_quality(lists)["ndcg"])
+
+    def list_quality(self, lists: Array) -> dict[str, Array]:
+        """Precision, recall and NDCG for each of `users`: NaN for those with nothing to hit."""
+        relevant, keys = self._relevant
+        asked = self.users[:, None] * len(self.train.items) + lists
+        hits = (keys[np.searchsorted(keys, asked)] == asked) & (lists != NOTHING)
+        discounts = 1 / np.log2(np.arange(self.n) + 2)
+        judged = np.where(relevant > 0, 1.0, np.nan)
+        ideal = np.cumsum(discounts)[np.clip(relevant, 1, self.n) - 1]
+        return {
+            "precision": judged * hits.sum(axis=1) / self.n,
+            "recall": judged * hits.sum(axis=1) / np.maximum(relevant, 1),
+            "ndcg": judged * (hits @ discounts[: lists.shape[1]]) / ideal,
+        }
+
+    @cached_property
+    def _relevant(self) -> tuple[Array, Array]:
+        """How many items each user could hit, cold ones included, and the sorted keys of the warm ones."""
+        users, items = self.codes
+        liked = users >= 0
+        if self.threshold != ANY_RATING:
+            liked &= self.test.values > self.threshold
+        counts = np.bincount(users[liked], minlength=len(self.train.users))[self.users]
+        keys = (users.astype(np.int64) * len(self.train.items) + items)[liked & (items >= 0)]
+        return counts, np.append(np.sort(keys), np.iinfo(np.int64).max)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Mapping[str, float]):
+    """Metrics by name. `rmse` and `mae` are there for models that predict ratings."""
+
+    exam: Exam
+    answers: Answers
+
+    def __getitem__(self, name: str) -> float:
+        return self._metrics[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._metrics)
+
+    def __len__(self) -> int:
+        return len(self._metrics)
+
+    def __repr__(self) -> str:
+        return repr({name: round(value, 4) for name, value in self.items()})
+
+    @cached_property
+    def per_user(self) -> pd.DataFrame:
+        """For each test user: training rows, list quality, and sums of rating errors."""
+        train, test = self.exam.train, self.exam.test
+        in_train = train.users.get_indexer(test.users)
+        frame = pd.DataFrame(self.exam.list_quality(self.answers.lists), self.exam.users).reindex(in_train)
+        frame = frame.set_axis(test.users).assign(history=np.append(train.user_counts, 0)[in_train])
+        if self.answers.predicted is not None:
+            errors = self.answers.predicted - test.values
+            sums = {"rated": ~np.isnan(errors), "squared_error": errors**2, "absolute_error": abs(errors)}
+            for name, terms in sums.items():
+                frame[name] = np.bincount(test.user_codes, np.nan_to_num(terms), len(frame))
+        return frame
+
+    @cached_property
+    def _metrics(self) -> dict[str, float]:
+        exam, lists = self.exam, self.answers.lists
+        metrics = {}
+        if (predicted := self.answers.predicted) is not None:
+            metrics = {"rmse": exam.rmse(predicted), "mae": _mean(abs(predicted - exam.test.values))}
+        metrics |= {name: _mean(values) for name, values in exam.list_quality(lists).items()}
+        listed = lists[lists != NOTHING]
+        times_listed = np.bincount(listed, minlength=len(exam.train.items)).astype(float)
+        # Two lists share an item once for each pair of lists that hold it.
+        possible = (len(lists) - 1) * len(listed)
+        users, items = exam.codes
+        return metrics | {
+            "coverage": float((times_listed > 0).mean()),
+            "popularity": _mean(np.log1p(exam.train.item_counts[listed])),
+            "personalization": 1 - float(times_listed @ (times_listed - 1)) / possible
+            if possible
+            else np.nan,
+            "users": int(self.per_user["ndcg"].notna().sum()),
+            "cold_users": len(np.unique(exam.test.user_codes[users < 0])),
+            "cold_items": len(np.unique(exam.test.item_codes[items < 0])),
+        }
+
+
+def evaluate(
+    fitted: Recommender,
+    test: Ratings,
+    n: int = 10,
+    liked_above: float | None = None,
+    most_users: int | None = None,
+) -> Evaluation:
+    """Judge a model on held-out rows, ranking the whole catalogue. docs/evaluation.md defines the metrics."""
+    exam = Exam(fitted.ratings, test, liked_above, checked_length(n), most_users)
+    return Evaluation(exam, exam.sit(fitted))
+
+
+def _mean(values: Array) -> float:
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else np.nan

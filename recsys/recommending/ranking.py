@@ -1,0 +1,88 @@
+"""From scores to top-N lists of item codes, a block of people at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from recsys.compute.arrays import Array
+from recsys.compute.jit import kernel
+from recsys.compute.parallel import parallel_map, spans
+from recsys.compute.products import block_size
+from recsys.compute.top_n import NOTHING, best_columns, empty_places
+from recsys.data.ratings import Ratings
+from recsys.recommending.scorer import People, Scorer
+
+_NICHE_POOL = 200
+_TIE_BREAK = 1e-9
+
+
+def item_offsets(scorer: Scorer, ratings: Ratings, by_rating: bool = False) -> Array:
+    """What is added to every score. Popular items win ties, such as where a model has nothing to go on.
+
+    Predicted ratings alone put obscure items first, so a rating model's list adds σ · log(1 + count).
+    """
+    weight = ratings.spread if scorer.ranks_by_rating() and not by_rating else _TIE_BREAK
+    return (weight * np.log1p(ratings.item_counts)).astype(np.float32)
+
+
+@kernel
+def _strike_out(scores: Array, rows: Array, starts: Array, columns: Array) -> None:
+    for place in range(len(rows)):
+        for k in range(starts[rows[place]], starts[rows[place] + 1]):
+            scores[place, columns[k]] = -np.inf
+
+
+def strike_out(scores: Array, rows: Array, seen: csr_array) -> None:
+    starts, columns = (part.astype(np.int32, copy=False) for part in (seen.indptr, seen.indices))
+    _strike_out(scores, rows.astype(np.int32, copy=False), starts, columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Lister:
+    """`offsets` of -inf rule an item out; `seen` matrices line up with the people's matrix.
+
+    `rarity` tilts each list within its best few hundred candidates, in units of their scores' spread.
+    """
+
+    scorer: Scorer
+    offsets: Array
+    seen: tuple[csr_array, ...]
+    rarity: Array | None = None
+
+    def top(self, people: People, n: int) -> tuple[Array, Array]:
+        """Item codes and scores, best first. A short list ends in NOTHING."""
+        items, scores = empty_places(len(people), min(n, len(self.offsets)))
+
+        def fill(block: slice) -> None:
+            some = People(people.matrix, people.rows[block], people.known)
+            items[block], scores[block] = self._block(some, items.shape[1])
+
+        parallel_map(fill, spans(len(people), block_size(len(self.offsets))))
+        return items, scores
+
+    def _block(self, people: People, n: int) -> tuple[Array, Array]:
+        scores = self.scorer.scores(people)
+        for seen in self.seen:
+            strike_out(scores, people.rows, seen)
+        if self.rarity is None:
+            return best_columns(scores, self.offsets, n)
+        items, scores = best_columns(scores, self.offsets, max(_NICHE_POOL, 3 * n))
+        pool = np.ma.masked_array(scores, items == NOTHING)
+        tilt = np.ma.masked_array(self.rarity[items], pool.mask)
+        scores = (pool + pool.std(axis=1)[:, None] * (tilt - tilt.mean(axis=1)[:, None])).filled(-np.inf)
+        order = np.argsort(-scores, axis=1, kind="stable")[:, :n]
+        return np.take_along_axis(items, order, axis=1), np.take_along_axis(scores, order, axis=1)
+
+
+def predict_known(scorer: Scorer, ratings: Ratings, users: Array, items: Array) -> Array:
+    """Ratings within the scale, for codes of the training data; -1 falls back on the biases."""
+    biases = scorer.rating_biases()
+    assert biases
+    warm = (users >= 0) & (items >= 0)
+    predicted = np.empty(len(users))
+    predicted[~warm] = biases.estimate(users[~warm], items[~warm])
+    wanted = np.bincount(users[warm], minlength=len(ratings.users)) > 0
+    people = People(ratings.matrix, np.flatnonzero(wanted))
+    predicted[warm] = scorer.predict(people, (np.cumsum(wanted) - 1)[users[warm]], items[warm])
+    return predicted.clip(*ratings.scale)

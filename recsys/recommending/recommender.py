@@ -1,0 +1,223 @@
+"""A trained model, spoken to in the data's own ids."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import IO, Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from recsys.compute.arrays import Array
+from recsys.compute.top_n import NOTHING
+from recsys.data.ids import as_ids, codes_of
+from recsys.data.preference import disliked
+from recsys.data.ratings import Ratings
+from recsys.data.settings import Settings
+from recsys.data.storable import storable
+from recsys.errors import InputError
+from recsys.recommending.counts import CountScorer
+from recsys.recommending.ranking import predict_known
+from recsys.recommending.reasons import cite, find_reasons
+from recsys.recommending.rules import Rules
+from recsys.recommending.scorer import Biases, People, Scorer
+from recsys.recommending.similarity import Space
+from recsys.storage import archive
+
+Tastes = Mapping[Any, float | None] | Iterable[Any]
+NEWCOMER = "new"
+
+
+@storable("Recommender")
+@dataclass(frozen=True, eq=False, repr=False)
+class Recommender:
+    """What `Model.fit` returns. `held_out` marks the validation items, which lists leave out too."""
+
+    model: Settings
+    ratings: Ratings
+    scorer: Scorer
+    history: pd.DataFrame
+    held_out: csr_array | None = None
+
+    def __post_init__(self) -> None:
+        self.scorer.check(self.ratings.shape)
+
+    def __repr__(self) -> str:
+        return f"<{self.model.code()} fitted on {repr(self.ratings)[1:]}"
+
+    @property
+    def predicts_ratings(self) -> bool:
+        return self.scorer.rating_biases() is not None
+
+    @cached_property
+    def space(self) -> Space:
+        return Space(self.scorer, self.ratings)
+
+    def predict(self, users: Any, items: Any, unknown: Literal["error", "baseline"] = "error") -> Array:
+        """The rating of each (user, item) pair, in the file's units and within its scale."""
+        self._biases()
+        if unknown not in ("error", "baseline"):
+            raise InputError(f"unknown is {unknown!r}. Use 'error' or 'baseline'.")
+        return predict_known(self.scorer, self.ratings, *self._pairs(users, items, unknown == "baseline"))
+
+    def breakdown(self, users: Any, items: Any) -> pd.DataFrame:
+        """Each predicted rating as average + user + item + taste, with its ± where the model has one."""
+        biases, (user, item) = self._biases(), self._pairs(users, items)
+        predicted = predict_known(self.scorer, self.ratings, user, item)
+        parts = {"average": biases.mean, "user": biases.users[user], "item": biases.items[item]}
+        taste = predicted - biases.estimate(user, item)
+        frame = pd.DataFrame({**parts, "taste": taste, "predicted": predicted})
+        spread = self.scorer.uncertainty(user, item)
+        return frame if spread is None else frame.assign(plus_minus=spread)
+
+    def completed(self) -> pd.DataFrame:
+        """Users × items, with the given ratings kept and the others predicted. For small data."""
+        if np.prod(self.ratings.shape) > 10_000_000:
+            raise InputError("The completed matrix would have over 10 million cells. Use predict instead.")
+        self._biases()
+        users, items = np.indices(self.ratings.shape).reshape(2, -1)
+        table = predict_known(self.scorer, self.ratings, users, items).reshape(self.ratings.shape)
+        given = ~np.isnan(self.ratings.values)
+        table[self.ratings.user_codes[given], self.ratings.item_codes[given]] = self.ratings.values[given]
+        return pd.DataFrame(table, self.ratings.users, self.ratings.items)
+
+    def recommend(self, users: Any = None, n: int = 10, *, reasons: int = 0, **rules: Any) -> pd.DataFrame:
+        """The top n for each user, or for everyone: user, rank, item, score. See `Rules` for the rest.
+
+        `reasons=3` adds `because` (up to three of the user's own items) and `basis`. Where a list is
+        short, `.attrs["note"]` says why.
+        """
+        everyone = np.arange(len(self.ratings.users), dtype=np.int32)
+        codes = everyone if users is None else codes_of(users, self.ratings.users, "user")
+        seen = (self.ratings.matrix,) if self.held_out is None else (self.ratings.matrix, self.held_out)
+        people = People(self.ratings.matrix, codes)
+        return self._lists(self.scorer, people, self.ratings.users, seen, n, reasons, rules)
+
+    def recommend_for(self, tastes: Tastes, n: int = 10, *, reasons: int = 0, **rules: Any) -> pd.DataFrame:
+        """A list for someone new, from {item: value} or from items alone, which count as liked.
+
+        With nothing to go on it holds popular items, and `.attrs["popular"]` is true.
+        """
+        person = self._newcomer(tastes)
+        values, (low, high) = person.history.data, self.ratings.scale
+        only_dislikes = self.ratings.kind == "ratings" and bool((values < (low + high) / 2).all())
+        popular = not len(values) or (only_dislikes and not self.scorer.ranks_by_rating())
+        scorer = self.scorer
+        if popular:
+            scorer, rules = CountScorer(self.ratings.item_counts), {**rules, "order": "default"}
+        frame = self._lists(scorer, person, pd.Index([NEWCOMER]), (person.matrix,), n, reasons, rules)
+        frame.attrs["popular"] = popular
+        return frame
+
+    def predict_for(self, tastes: Tastes, items: Any) -> Array:
+        """Someone new's predicted ratings of `items`."""
+        self._biases()
+        codes = codes_of(items, self.ratings.items, "item")
+        predicted = self.scorer.predict(self._newcomer(tastes), np.zeros_like(codes), codes)
+        return predicted.astype(float).clip(*self.ratings.scale)
+
+    def similar(self, item: Any, n: int = 10) -> pd.DataFrame:
+        """The nearest items: item, similarity."""
+        (code,) = codes_of([item], self.ratings.items, "item")
+        codes, similarities = self.space.nearest("items", code, checked_length(n))
+        return pd.DataFrame({"item": self.ratings.items[codes], "similarity": similarities})
+
+    def similar_users(self, user: Any, n: int = 10) -> pd.DataFrame:
+        """The nearest users: user, similarity."""
+        (code,) = codes_of([user], self.ratings.users, "user")
+        codes, similarities = self.space.nearest("users", code, checked_length(n))
+        return pd.DataFrame({"user": self.ratings.users[codes], "similarity": similarities})
+
+    def explain(self, user: Any, item: Any, n: int | None = 5) -> pd.DataFrame:
+        """The user's own items that count most towards `item`: item, value, weight, basis.
+
+        The basis is "contribution" where weights are exact shares of the score, else "similarity".
+        A disliked item is never a reason. `n=None` gives the account of the whole history instead, which
+        adds up to the score, with a column that marks the disliked.
+        """
+        users, items = self._pairs([user], [item])
+        person = People(self.ratings.matrix, users)
+        count = person.history.nnz if n is None else min(checked_length(n), person.history.nnz)
+        found = find_reasons(self.space, person, items[None], count, account=n is None)
+        filled = found.cells != NOTHING
+        cells = found.cells[filled]
+        own = {"item": self.ratings.items[person.history.indices[cells]], "value": person.history.data[cells]}
+        frame = pd.DataFrame({**own, "weight": found.weights[filled], "basis": found.basis})
+        return frame.assign(disliked=disliked(own["value"], self.ratings)) if n is None else frame
+
+    def save(self, path: archive.PathLike | IO[bytes]) -> None:
+        """One file with the model, its settings and its training data. `recsys.load` opens it."""
+        archive.write(path, self)
+
+    def _biases(self) -> Biases:
+        if (biases := self.scorer.rating_biases()) is None:
+            raise InputError(
+                f"This {self.model.title} model ranks items and does not predict ratings. Use recommend, or "
+                "fit a rating model such as SVDpp on data with ratings."
+            )
+        return biases
+
+    def _pairs(self, users: Any, items: Any, allow_unknown: bool = False) -> tuple[Array, Array]:
+        user = codes_of(users, self.ratings.users, "user", allow_unknown)
+        item = codes_of(items, self.ratings.items, "item", allow_unknown)
+        if len(user) != len(item) and 1 not in (len(user), len(item)):
+            raise InputError(f"There are {len(user):,} users and {len(item):,} items. Pass them in pairs.")
+        user, item = np.broadcast_arrays(user, item)
+        return user.copy(), item.copy()
+
+    def _newcomer(self, tastes: Tastes) -> People:
+        rates, (low, high) = self.ratings.kind == "ratings", self.ratings.scale
+        liked = high if rates else 1.0
+        if not isinstance(tastes, Mapping | pd.Series):
+            tastes = dict.fromkeys(as_ids(tastes))
+        codes = codes_of(list(tastes.keys()), self.ratings.items, "item")
+        given = pd.Series([liked if value is None else value for _, value in tastes.items()], dtype=object)
+        values = pd.to_numeric(given, errors="coerce").to_numpy(float)
+        valid = (low <= values) & (values <= high) if rates else (values > 0) & np.isfinite(values)
+        if (wrong := ~valid & given.notna().to_numpy()).any():
+            wanted = f"a rating from {low:g} to {high:g}" if rates else "a count above 0"
+            raise InputError(f"The value for item “{self.ratings.items[codes[wrong][0]]}” must be {wanted}.")
+        codes, first = np.unique(codes, return_index=True)
+        cells = values[first].astype(np.float32), codes, np.array([0, len(codes)], dtype=np.int32)
+        return People(csr_array(cells, (1, len(self.ratings.items))), np.zeros(1, np.int32), known=False)
+
+    def _lists(
+        self,
+        scorer: Scorer,
+        people: People,
+        ids: pd.Index,
+        seen: tuple[csr_array, ...],
+        n: int,
+        reasons: int,
+        options: dict[str, Any],
+    ) -> pd.DataFrame:
+        rules = Rules(**options)
+        if rules.order == "rating" and not scorer.ranks_by_rating():
+            raise InputError(
+                f"{self.model.title} can't order by predicted rating. Use a model such as SVDpp."
+            )
+        items, scores = rules.lister(scorer, self.ratings, seen).top(people, checked_length(n))
+        filled = items != NOTHING
+        person, place = np.nonzero(filled)
+        listed = {"user": ids.take(people.rows[person]), "rank": place + 1}
+        listed |= {"item": self.ratings.items.take(items[filled]), "score": scores[filled]}
+        frame = pd.DataFrame(listed, copy=False)
+        if reasons:
+            cited, basis = cite(self.space, people, items, reasons)
+            frame = frame.assign(because=cited[filled.ravel()], basis=basis)
+        if short := int((filled.sum(axis=1) < n).sum()):
+            frame.attrs["note"] = rules.shortfall(self.ratings, n, short)
+        return frame
+
+
+def checked_length(n: int) -> int:
+    if not isinstance(n, Integral) or n < 1:
+        raise InputError(f"n is {n!r}. Ask for a whole number of items, 1 or more.")
+    return int(n)
+
+
+def load(path: archive.PathLike) -> Recommender:
+    """Open a file that `Recommender.save` wrote."""
+    return archive.read(path, Recommender)

@@ -1,0 +1,68 @@
+"""Business rules for a list."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from recsys.compute.arrays import Array
+from recsys.data.ids import as_ids
+from recsys.data.ratings import Ratings
+from recsys.errors import InputError
+from recsys.recommending.ranking import Lister, item_offsets
+from recsys.recommending.scorer import Scorer
+
+_NICHE_STRENGTH = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """Which items may be listed, and in what order. Ids that the data does not have can't be listed."""
+
+    categories: Collection[str] | None = None
+    allow: Collection[Any] | None = None
+    block: Collection[Any] | None = None
+    repeats: bool = False
+    niche: float = 0.0
+    order: Literal["default", "rating"] = "default"
+
+    def __post_init__(self) -> None:
+        if not -1 <= self.niche <= 1:
+            raise InputError(f"niche is {self.niche}. Use a number from -1 (familiar) to 1 (niche).")
+        if self.order not in ("default", "rating"):
+            raise InputError(f"order is {self.order!r}. Use 'default' or 'rating'.")
+
+    def lister(self, scorer: Scorer, ratings: Ratings, seen: tuple[csr_array, ...]) -> Lister:
+        offsets = item_offsets(scorer, ratings, by_rating=self.order == "rating")
+        offsets[~self.qualifying(ratings)] = -np.inf
+        rarity = None
+        if self.niche:
+            fame = np.log1p(ratings.item_counts)
+            rarity = (-_NICHE_STRENGTH * self.niche * fame / (fame.std() or 1)).astype(np.float32)
+        return Lister(scorer, offsets, () if self.repeats else seen, rarity)
+
+    def qualifying(self, ratings: Ratings) -> Array:
+        items, catalog = ratings.items, ratings.catalog
+        qualifies = np.ones(len(items), dtype=bool)
+        if self.categories is not None and len(wanted := as_ids(self.categories)):
+            if unknown := [name for name in wanted if name not in catalog.category_names]:
+                known = ", ".join(catalog.category_names[:8]) or "none, so add a file of item names"
+                raise InputError(f"There is no category “{unknown[0]}”. The largest categories: {known}.")
+            qualifies &= catalog.in_categories(items, wanted)
+        if self.allow is not None:
+            qualifies &= items.isin(as_ids(self.allow))
+        if self.block is not None:
+            qualifies &= ~items.isin(as_ids(self.block))
+        return qualifies
+
+    def shortfall(self, ratings: Ratings, n: int, short_lists: int) -> str:
+        """Why some lists have fewer than n items."""
+        count, total = int(self.qualifying(ratings).sum()), len(ratings.items)
+        lists = "The list has" if short_lists == 1 else f"{short_lists:,} lists have"
+        supply = f"the data has {total:,} items"
+        if count < total:
+            supply = f"{count:,} of the {total:,} items pass the rules"
+        owned = "" if self.repeats or not count else ", and those that a user already has are left out"
+        return f"{lists} fewer than {n} items: {supply}{owned}."

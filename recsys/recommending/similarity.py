@@ -1,0 +1,88 @@
+"""Which items, or users, are alike according to a model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from recsys.compute.arrays import Array, with_values
+from recsys.compute.parallel import serial_blas
+from recsys.compute.products import sparse_product
+from recsys.compute.simd import as_rows
+from recsys.compute.top_n import NOTHING, best_columns
+from recsys.data.preference import Preference
+from recsys.data.ratings import Ratings
+from recsys.recommending.scorer import Scorer
+
+Side: TypeAlias = Literal["users", "items"]
+
+_STAND_IN_FACTORS = 32
+# A row learned from a couple of ratings can point anywhere, so its similarity is discounted.
+_SHRINKAGE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The model's factors. For a model without any, the data's leading singular vectors stand in."""
+
+    scorer: Scorer
+    ratings: Ratings
+
+    @property
+    def learned(self) -> bool:
+        return self._learned is not None
+
+    def vectors(self, side: Side) -> Array:
+        users, items = self._learned or self._singular_vectors
+        return items if side == "items" else users
+
+    def counts(self, side: Side) -> Array:
+        return self.ratings.item_counts if side == "items" else self.ratings.user_counts
+
+    def directions(self, side: Side) -> Array:
+        return self._item_directions if side == "items" else _unit_rows(self.vectors(side))
+
+    def nearest(self, side: Side, code: int, n: int) -> tuple[Array, Array]:
+        """By the cosine of the factors or, without factors, of the data itself."""
+        if self.learned:
+            directions = self.directions(side)
+            cosines = directions @ directions[code]
+        else:
+            rows, columns = self._weights if side == "users" else self._weights[::-1]
+            lengths = np.sqrt(rows.power(2).sum(axis=1)) + 1e-12
+            cosines = sparse_product(rows, columns, slice(code, code + 1))[0] / (lengths * lengths[code])
+        counts = self.counts(side)
+        offsets = np.zeros(len(counts), dtype=np.float32)
+        offsets[code] = -np.inf
+        discounted = cosines * counts / (counts + _SHRINKAGE)
+        codes, similarities = best_columns(discounted[None], offsets, min(n, len(counts)))
+        return codes[codes != NOTHING], similarities[codes != NOTHING]
+
+    @cached_property
+    def _learned(self) -> tuple[Array, Array] | None:
+        return self.scorer.factors()
+
+    @cached_property
+    def _item_directions(self) -> Array:
+        return _unit_rows(self.vectors("items"))
+
+    @cached_property
+    def _weights(self) -> tuple[csr_array, csr_array]:
+        matrix = self.ratings.matrix
+        by_user = with_values(matrix, Preference.of(self.ratings).weights(matrix.data))
+        return by_user, by_user.T.tocsr()
+
+    @cached_property
+    def _singular_vectors(self) -> tuple[Array, Array]:
+        from sklearn.utils.extmath import randomized_svd
+
+        with serial_blas():
+            rank = min(_STAND_IN_FACTORS, *self.ratings.shape)
+            users, strengths, items = randomized_svd(self._weights[0], rank, n_iter=2, random_state=0)
+        return as_rows(users * np.sqrt(strengths)), as_rows(items.T * np.sqrt(strengths))
+
+
+def _unit_rows(rows: Array) -> Array:
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-20))

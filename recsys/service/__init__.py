@@ -1,0 +1,1 @@
+"""All that the dashboard does apart from drawing: workspaces, jobs, caches and limits."""

@@ -1,0 +1,103 @@
+"""One stored data set. The uploaded file is kept, so it can be read again in another way."""
+
+import secrets
+import shutil
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import IO, Any
+
+from recsys.data.ratings import Note, Ratings
+from recsys.data.reading import Limits, Reading, read, read_catalog
+from recsys.errors import InputError, LimitError
+from recsys.storage import archive
+from recsys.storage.records import read_record, write_record
+from recsys.storage.results import Results
+
+
+@dataclass(frozen=True)
+class About:
+    """`reading` and `names` are files in the folder. `earlier` lists the uploader's other data sets."""
+
+    name: str = "Recovered data"
+    options: dict[str, Any] = field(default_factory=dict)
+    reading: str = "reading"
+    digest: str = ""
+    names: str = ""
+    names_name: str = ""
+    share: str = ""
+    earlier: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Each change writes new files first and `about.json` last, so it happens whole or not at all."""
+
+    folder: Path
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def about(self) -> About:
+        return About(**(read_record(self.folder / "about.json") or {}))
+
+    @property
+    def results(self) -> Results:
+        return Results(self.folder / "results")
+
+    @property
+    def upload(self) -> Path:
+        return self.folder / "upload"
+
+    def update(self, **changes: Any) -> None:
+        write_record(self.folder / "about.json", asdict(replace(self.about, **changes)))
+
+    def reading(self, limits: Limits) -> Reading:
+        """The stored reading or, if that is damaged, a new one of the upload."""
+        about = self.about
+        try:
+            return archive.read(self.folder / about.reading, Reading)
+        except InputError:
+            return self.read_again(about.options, limits)
+
+    def read_again(self, options: dict[str, Any], limits: Limits) -> Reading:
+        reading = read(self.upload, **options, limits=limits)
+        if (about := self.about).names:
+            try:
+                reading = _named(reading, self.folder / about.names, about.names_name, limits)
+            except LimitError:
+                raise
+            except InputError:  # the items are other ones now
+                reading = _noted(reading, reading.ratings, f"No item has a name in “{about.names_name}”")
+        return self.keep(reading, options=options)
+
+    def add_names(self, name: str, file: IO[bytes], limits: Limits) -> Reading:
+        reading = _named(read(self.upload, **self.about.options, limits=limits), file, name, limits)
+        copy_to(self.folder / (stored := f"names-{secrets.token_hex(4)}"), file)
+        return self.keep(reading, names=stored, names_name=name)
+
+    def keep(self, reading: Reading, **changes: Any) -> Reading:
+        before, stored = self.about, f"reading-{secrets.token_hex(4)}"
+        archive.write(self.folder / stored, reading)
+        self.update(reading=stored, digest=reading.ratings.digest, **changes)
+        for replaced in {before.reading, before.names} - {"", self.about.names}:
+            (self.folder / replaced).unlink(missing_ok=True)
+        return reading
+
+
+def copy_to(path: Path, file: IO[bytes]) -> None:
+    file.seek(0)
+    with archive.atomic_write(path) as copy:
+        shutil.copyfileobj(file, copy)
+
+
+def _named(reading: Reading, source: Path | IO[bytes], name: str, limits: Limits) -> Reading:
+    ratings = reading.ratings
+    catalog = read_catalog(source, ratings, limits=limits)
+    text = f"Found names or categories for {len(catalog):,} of {len(ratings.items):,} items in “{name}”"
+    return _noted(reading, ratings.with_catalog(catalog), text)
+
+
+def _noted(reading: Reading, ratings: Ratings, text: str) -> Reading:
+    return replace(reading, ratings=replace(ratings, notes=(*ratings.notes, Note("guessed", text))))

@@ -1,0 +1,127 @@
+"""All stored data sets, with their read-only links. A data set's id is the secret that opens it."""
+
+import os
+import re
+import secrets
+import shutil
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import platformdirs
+
+from recsys.data.reading import Limits, read
+from recsys.storage.dataset import Dataset, copy_to
+from recsys.storage.records import read_record, remove_folder, write_record
+
+_TOKEN = re.compile(r"[0-9a-f]{32}")
+_ABANDONED_SECONDS = 3600
+
+
+def home() -> Path:
+    return Path(os.environ.get("RECSYS_HOME") or platformdirs.user_data_dir("recsys-lab", appauthor=False))
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """With `keep_seconds`, a data set that its owner has not opened for that long is gone."""
+
+    root: Path
+    keep_seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name in ("data", "shares", "samples"):
+            (self.root / name).mkdir(exist_ok=True)
+
+    @classmethod
+    def local(cls) -> "Shelf":
+        return cls(home() / "local")
+
+    def all(self) -> list[Dataset]:
+        """The most recently opened first."""
+        found = filter(None, (self.find(folder.name) for folder in (self.root / "data").iterdir()))
+        return sorted(found, key=lambda dataset: -_last_opened(dataset))
+
+    def find(self, id: str) -> Dataset | None:
+        """Any text may be passed."""
+        if not _TOKEN.fullmatch(id) or not (dataset := Dataset(self.root / "data" / id)).upload.is_file():
+            return None
+        if self.keep_seconds and time.time() - _last_opened(dataset) > self.keep_seconds:
+            self.delete(dataset)
+            return None
+        return dataset
+
+    def sample(self, name: str) -> Dataset:
+        """A place for the results of a bundled sample."""
+        dataset = Dataset(self.root / "samples" / name)
+        dataset.results.folder.mkdir(parents=True, exist_ok=True)
+        return dataset
+
+    def add(
+        self, name: str, file: IO[bytes], options: dict[str, Any], limits: Limits, own: Sequence[Dataset]
+    ) -> Dataset:
+        """Read and store a file. If one of `own` is the same in name and content, that one is returned."""
+        reading = read(file, **options, limits=limits)
+        twins = [each for each in own if each.about.digest == reading.ratings.digest]
+        if same := next((each for each in twins if each.about.name == name), None):
+            copy_to(same.upload, file)
+            same.read_again(options, limits)
+            return same
+        with tempfile.TemporaryDirectory(dir=self.root / "data", prefix=".partial-") as folder:
+            draft = Dataset(Path(folder) / "draft")
+            draft.results.folder.mkdir(parents=True)
+            for twin in twins[:1]:  # the same data under another name has the same results
+                unfinished = shutil.ignore_patterns(".*", "*.started")
+                shutil.copytree(
+                    twin.results.folder, draft.results.folder, ignore=unfinished, dirs_exist_ok=True
+                )
+            copy_to(draft.upload, file)
+            earlier = [each.id for each in own] if self.keep_seconds else []
+            draft.keep(reading, name=name, options=options, earlier=earlier)
+            return Dataset(draft.folder.rename(self.root / "data" / secrets.token_hex(16)))
+
+    def mark_opened(self, dataset: Dataset) -> None:
+        with suppress(OSError):
+            os.utime(dataset.upload)
+
+    def delete(self, dataset: Dataset) -> None:
+        remove_folder(dataset.folder)
+
+    def share(self, dataset: Dataset) -> str:
+        if not dataset.about.share:
+            write_record(self.root / "shares" / (token := secrets.token_hex(16)), {"data": dataset.id})
+            dataset.update(share=token)
+        return dataset.about.share
+
+    def revoke(self, dataset: Dataset) -> None:
+        if token := dataset.about.share:
+            (self.root / "shares" / token).unlink(missing_ok=True)
+            dataset.update(share="")
+
+    def shared(self, token: str) -> Dataset | None:
+        record = read_record(self.root / "shares" / token) if _TOKEN.fullmatch(token) else None
+        dataset = self.find(record["data"]) if record else None
+        return dataset if dataset and dataset.about.share == token else None
+
+    def sweep(self) -> None:
+        """Remove what has expired, dead links, and what interrupted writes left behind."""
+        self.all()
+        with suppress(OSError):
+            for path in [*self.root.rglob(".partial-*"), *(self.root / "shares").glob("[!.]*")]:
+                if path.exists() and time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
+                    if path.is_dir():
+                        shutil.rmtree(path, ignore_errors=True)
+                    elif not self.shared(path.name):
+                        path.unlink()
+
+
+def _last_opened(dataset: Dataset) -> float:
+    try:
+        return dataset.upload.stat().st_mtime
+    except OSError:
+        return 0.0

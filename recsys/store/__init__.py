@@ -1,1 +1,0 @@
-"""Data sets and results on disk. docs/file-format.md describes the layout."""
