@@ -16,10 +16,10 @@ from typing import Any
 import recsys
 from benchmarks import rivals
 from benchmarks.common import best_time, generated, official_fold, without_values
-from benchmarks.rivals import Entrant
-from recsys.recommending.metrics import Exam
+from benchmarks.rivals import Competitor
+from recsys.recommending.metrics import Evaluator
 
-Adapter = Callable[[Exam, Any], Entrant]
+Adapter = Callable[[Evaluator, Any], Competitor]
 
 BIASED_MF = recsys.BiasedMF(
     factors=100,
@@ -56,26 +56,26 @@ def cases(size: str) -> Iterator[tuple[str, Any, list[Adapter]]]:
     yield "EASE", recsys.EASE(), [rivals.irspack]
 
 
-def ours(job: str, exam: Exam, model: recsys.Model) -> Entrant:
+def ours(job: str, evaluator: Evaluator, model: recsys.Model) -> Competitor:
     if job == "Top 10":
-        fitted = model.fit(exam.train)
-        return Entrant("ours", fitted.recommend, lambda _: exam.ndcg(exam.lists(fitted.scorer)))
+        fitted = model.fit(evaluator.train)
+        return Competitor("ours", fitted.recommend, lambda _: evaluator.ndcg(evaluator.lists(fitted.scorer)))
 
     def accuracy(fitted: recsys.Recommender) -> float:
         return (
-            exam.rmse(exam.predictions(fitted.scorer))
-            if model.rates
-            else exam.ndcg(exam.lists(fitted.scorer))
+            evaluator.rmse(evaluator.predicted_ratings(fitted.scorer))
+            if model.predicts_ratings
+            else evaluator.ndcg(evaluator.lists(fitted.scorer))
         )
 
-    return Entrant("ours", partial(model.fit, exam.train), accuracy)
+    return Competitor("ours", partial(model.fit, evaluator.train), accuracy)
 
 
-def measure(entrant: Entrant) -> tuple[float, str]:
+def measure(competitor: Competitor) -> tuple[float, str]:
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):  # peers' progress bars
-        seconds, result = best_time(entrant.work)
-    seconds /= entrant.share
-    accuracy = f"{entrant.accuracy(result):.4f}" if entrant.share == 1 else "one epoch, scaled up"
+        seconds, result = best_time(competitor.work)
+    seconds /= competitor.share
+    accuracy = f"{competitor.accuracy(result):.4f}" if competitor.share == 1 else "one epoch, scaled up"
     return seconds, f"{seconds:.3g} s ({accuracy})"
 
 
@@ -105,10 +105,10 @@ def main() -> None:
         for job, model, adapters in cases(size):
             if arguments.only and job not in arguments.only:
                 continue
-            exam = Exam(*(rated if model.rates else unrated), most_users=10_000)
-            (own := ours(job, exam, model)).work()
+            evaluator = Evaluator(*(rated if model.predicts_ratings else unrated), most_users=10_000)
+            (own := ours(job, evaluator, model)).work()
             seconds, summary = measure(own)
-            peers = {peer.name: measure(peer) for peer in (adapter(exam, model) for adapter in adapters)}
+            peers = {peer.name: measure(peer) for peer in (adapter(evaluator, model) for adapter in adapters)}
             others = ", ".join(f"{name} {text}" for name, (_, text) in peers.items())
             print(
                 f"| {job} | {size} | {summary} | {others} | {min(peers.values())[0] / seconds:.1f}× |",

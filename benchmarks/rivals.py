@@ -12,12 +12,12 @@ from scipy import sparse
 
 from recsys.compute.arrays import Array
 from recsys.compute.parallel import thread_count
-from recsys.recommending.metrics import Exam
-from recsys.recommending.scorer import People, Scorer
+from recsys.recommending.metrics import Evaluator
+from recsys.recommending.scorer import Scorer, UserBatch
 
 
 @dataclass(frozen=True)
-class Entrant:
+class Competitor:
     """`work` is timed, and `accuracy` judges what it returned."""
 
     name: str
@@ -30,36 +30,36 @@ class Entrant:
 class _Foreign(Scorer):
     score: Callable[[Array], Any]
 
-    def scores(self, people: People) -> Array:
-        scores = self.score(people.rows)
+    def scores(self, batch: UserBatch) -> Array:
+        scores = self.score(batch.rows)
         return np.array(scores.toarray() if sparse.issparse(scores) else scores, dtype=np.float32, order="C")
 
 
-def _ndcg(exam: Exam, score: Callable[[Array], Any]) -> float:
-    return exam.ndcg(exam.lists(_Foreign(score)))
+def _ndcg(evaluator: Evaluator, score: Callable[[Array], Any]) -> float:
+    return evaluator.ndcg(evaluator.lists(_Foreign(score)))
 
 
-def _factor_ndcg(exam: Exam) -> Callable[[Any], float]:
-    return lambda peer: _ndcg(exam, lambda users: peer.user_factors[users] @ peer.item_factors.T)
+def _factor_ndcg(evaluator: Evaluator) -> Callable[[Any], float]:
+    return lambda peer: _ndcg(evaluator, lambda users: peer.user_factors[users] @ peer.item_factors.T)
 
 
-def _rmse(exam: Exam, predict: Callable[[Array, Array], Any]) -> float:
+def _rmse(evaluator: Evaluator, predict: Callable[[Array, Array], Any]) -> float:
     """Cold pairs get the training mean."""
-    users, items = exam.codes
+    users, items = evaluator.codes
     warm = (users >= 0) & (items >= 0)
-    predicted = np.full(len(users), exam.train.mean)
+    predicted = np.full(len(users), evaluator.train.mean)
     predicted[warm] = predict(users[warm], items[warm])
-    return exam.rmse(predicted.clip(*exam.train.scale))
+    return evaluator.rmse(predicted.clip(*evaluator.train.scale))
 
 
-def _matrix(exam: Exam) -> sparse.csr_matrix:
-    return sparse.csr_matrix(exam.train.matrix, copy=True)
+def _matrix(evaluator: Evaluator) -> sparse.csr_matrix:
+    return sparse.csr_matrix(evaluator.train.matrix, copy=True)
 
 
-def surprise(exam: Exam, model: Any, epochs: int | None = None) -> Entrant:
+def surprise(evaluator: Evaluator, model: Any, epochs: int | None = None) -> Competitor:
     import surprise
 
-    train = exam.train
+    train = evaluator.train
     frame = train.to_frame()[["user", "item", "value"]]
     trainset = surprise.Dataset.load_from_df(
         frame, surprise.Reader(rating_scale=train.scale)
@@ -70,19 +70,19 @@ def surprise(exam: Exam, model: Any, epochs: int | None = None) -> Entrant:
         "lr_all": model.learning_rate,
         "reg_all": model.regularization,
     }
-    pairs = exam.test.to_frame()[["user", "item"]].to_numpy()
+    pairs = evaluator.test.to_frame()[["user", "item"]].to_numpy()
 
     def accuracy(peer: Any) -> float:
-        return exam.rmse(np.array([peer.predict(*pair).est for pair in pairs]))
+        return evaluator.rmse(np.array([peer.predict(*pair).est for pair in pairs]))
 
     share = (epochs or model.epochs) / model.epochs
-    return Entrant("Surprise", lambda: kind(**settings).fit(trainset), accuracy, share)
+    return Competitor("Surprise", lambda: kind(**settings).fit(trainset), accuracy, share)
 
 
-def cornac_mf(exam: Exam, model: Any) -> Entrant:
+def cornac_mf(evaluator: Evaluator, model: Any) -> Competitor:
     import cornac
 
-    train = exam.train
+    train = evaluator.train
     maps = ({code: code for code in range(count)} for count in train.shape)
     columns = train.user_codes.astype(np.int64), train.item_codes.astype(np.int64), train.values.copy()
     dataset = cornac.data.Dataset(*train.shape, *maps, columns)
@@ -93,33 +93,36 @@ def cornac_mf(exam: Exam, model: Any) -> Entrant:
             taste = np.einsum("ij,ij->i", peer.u_factors[users], peer.i_factors[items])
             return peer.global_mean + peer.u_biases[users] + peer.i_biases[items] + taste
 
-        return _rmse(exam, predict)
+        return _rmse(evaluator, predict)
 
     # Cornac uses every core only when it has no seed.
-    return Entrant(
+    return Competitor(
         "Cornac", lambda: cornac.models.MF(**settings, lambda_reg=model.regularization).fit(dataset), accuracy
     )
 
 
-def rusket_mf(exam: Exam, model: Any) -> Entrant:
+def rusket_mf(evaluator: Evaluator, model: Any) -> Competitor:
     import rusket
 
-    matrix, settings = _matrix(exam), (model.factors, model.learning_rate, model.regularization, model.epochs)
-    return Entrant(
+    matrix, settings = (
+        _matrix(evaluator),
+        (model.factors, model.learning_rate, model.regularization, model.epochs),
+    )
+    return Competitor(
         "rusket",
         lambda: rusket.SVD(*settings).fit(matrix),
         lambda peer: _rmse(
-            exam, lambda users, items: list(map(peer.predict, users.tolist(), items.tolist()))
+            evaluator, lambda users, items: list(map(peer.predict, users.tolist(), items.tolist()))
         ),
     )
 
 
-def myfm_svdpp(exam: Exam, model: Any) -> Entrant:
+def myfm_svdpp(evaluator: Evaluator, model: Any) -> Competitor:
     """With implicit features on both sides, in relation blocks, which is myFM's fast form."""
     import myfm
     from sklearn.preprocessing import normalize
 
-    train, has = exam.train, _matrix(exam).astype(float)
+    train, has = evaluator.train, _matrix(evaluator).astype(float)
     has.data[:] = 1
     sides = [sparse.hstack([sparse.eye(each.shape[0]), normalize(each)]).tocsr() for each in (has, has.T)]
 
@@ -128,18 +131,18 @@ def myfm_svdpp(exam: Exam, model: Any) -> Entrant:
 
     given, groups = blocks(train.user_codes, train.item_codes), [*train.shape, *train.shape[::-1]]
     settings = {"X_rel": given, "group_shapes": groups, "n_iter": model.epochs}
-    return Entrant(
+    return Competitor(
         "myFM",
         lambda: myfm.MyFMRegressor(rank=model.factors).fit(None, train.values.copy(), **settings),
-        lambda peer: _rmse(exam, lambda users, items: peer.predict(None, blocks(users, items))),
+        lambda peer: _rmse(evaluator, lambda users, items: peer.predict(None, blocks(users, items))),
     )
 
 
-def implicit_bpr(exam: Exam, model: Any) -> Entrant:
+def implicit_bpr(evaluator: Evaluator, model: Any) -> Competitor:
     """One iteration is one triple for each row, as is one of our epochs with one negative."""
     from implicit.cpu.bpr import BayesianPersonalizedRanking
 
-    matrix = _matrix(exam)
+    matrix = _matrix(evaluator)
 
     def work() -> Any:
         peer = BayesianPersonalizedRanking(
@@ -148,14 +151,14 @@ def implicit_bpr(exam: Exam, model: Any) -> Entrant:
         peer.fit(matrix, show_progress=False)
         return peer
 
-    return Entrant("implicit BPR", work, _factor_ndcg(exam))
+    return Competitor("implicit BPR", work, _factor_ndcg(evaluator))
 
 
-def implicit_als(exam: Exam, model: Any) -> Entrant:
+def implicit_als(evaluator: Evaluator, model: Any) -> Competitor:
     from implicit.cpu.als import AlternatingLeastSquares
     from threadpoolctl import threadpool_limits
 
-    matrix, settings = _matrix(exam), (model.factors, model.regularization, 1 + model.confidence)
+    matrix, settings = _matrix(evaluator), (model.factors, model.regularization, 1 + model.confidence)
 
     def work() -> Any:
         with threadpool_limits(1, "blas"):  # as its manual asks
@@ -163,20 +166,25 @@ def implicit_als(exam: Exam, model: Any) -> Entrant:
             peer.fit(matrix, show_progress=False)
         return peer
 
-    return Entrant("implicit", work, _factor_ndcg(exam))
+    return Competitor("implicit", work, _factor_ndcg(evaluator))
 
 
-def rusket_als(exam: Exam, model: Any) -> Entrant:
+def rusket_als(evaluator: Evaluator, model: Any) -> Competitor:
     import rusket
 
-    matrix, settings = _matrix(exam), (model.factors, model.regularization, model.confidence, model.epochs)
-    return Entrant("rusket", lambda: rusket.ALS(*settings, cg_iters=3).fit(matrix), _factor_ndcg(exam))
+    matrix, settings = (
+        _matrix(evaluator),
+        (model.factors, model.regularization, model.confidence, model.epochs),
+    )
+    return Competitor(
+        "rusket", lambda: rusket.ALS(*settings, cg_iters=3).fit(matrix), _factor_ndcg(evaluator)
+    )
 
 
-def irspack(exam: Exam, model: Any) -> Entrant:
+def irspack(evaluator: Evaluator, model: Any) -> Competitor:
     import irspack
 
-    matrix, threads = _matrix(exam), thread_count()
+    matrix, threads = _matrix(evaluator), thread_count()
     match type(model).__name__:
         case "ALS":
             # Its loss is ours divided by the confidence.
@@ -199,36 +207,40 @@ def irspack(exam: Exam, model: Any) -> Entrant:
                 "top_k": model.neighbours,
                 "n_threads": threads,
             }
-    return Entrant(
-        "irspack", lambda: kind(matrix, **settings).learn(), lambda peer: _ndcg(exam, peer.get_score)
+    return Competitor(
+        "irspack", lambda: kind(matrix, **settings).learn(), lambda peer: _ndcg(evaluator, peer.get_score)
     )
 
 
-def implicit_knn(exam: Exam, model: Any) -> Entrant:
+def implicit_knn(evaluator: Evaluator, model: Any) -> Competitor:
     from implicit.nearest_neighbours import CosineRecommender
 
-    matrix = _matrix(exam)
+    matrix = _matrix(evaluator)
 
     def work() -> Any:
         peer = CosineRecommender(K=model.neighbours + 1)  # it counts the item itself
         peer.fit(matrix, show_progress=False)
         return peer
 
-    return Entrant("implicit", work, lambda peer: _ndcg(exam, lambda users: matrix[users] @ peer.similarity))
-
-
-def implicit_lists(exam: Exam, model: Any) -> Entrant:
-    peer, matrix = implicit_als(exam, model).work(), _matrix(exam)
-    everyone = np.arange(matrix.shape[0])
-    return Entrant(
-        "implicit", lambda: peer.recommend(everyone, matrix), lambda top: exam.ndcg(top[0][exam.users])
+    return Competitor(
+        "implicit", work, lambda peer: _ndcg(evaluator, lambda users: matrix[users] @ peer.similarity)
     )
 
 
-def rusket_lists(exam: Exam, model: Any) -> Entrant:
-    peer = rusket_als(exam, model).work()
+def implicit_lists(evaluator: Evaluator, model: Any) -> Competitor:
+    peer, matrix = implicit_als(evaluator, model).work(), _matrix(evaluator)
+    everyone = np.arange(matrix.shape[0])
+    return Competitor(
+        "implicit",
+        lambda: peer.recommend(everyone, matrix),
+        lambda top: evaluator.ndcg(top[0][evaluator.users]),
+    )
+
+
+def rusket_lists(evaluator: Evaluator, model: Any) -> Competitor:
+    peer = rusket_als(evaluator, model).work()
 
     def accuracy(frame: Any) -> float:
-        return exam.ndcg(frame["item_id"].to_numpy().reshape(-1, exam.n)[exam.users])
+        return evaluator.ndcg(frame["item_id"].to_numpy().reshape(-1, evaluator.n)[evaluator.users])
 
-    return Entrant("rusket", lambda: peer.batch_recommend(format="pandas"), accuracy)
+    return Competitor("rusket", lambda: peer.batch_recommend(format="pandas"), accuracy)

@@ -16,7 +16,7 @@ from benchmarks.common import SHAPES, best_time, timed, write_csv
 from recsys.data.synthetic import synthetic
 from recsys.embedding import maps
 from recsys.evaluation.comparison import Comparison
-from recsys.recommending.similarity import Space
+from recsys.recommending.similarity import EmbeddingSpace
 from tests.browser.driving import Server, Visitor, chromium
 
 # A million ratings each.
@@ -34,17 +34,17 @@ def in_the_api(file: Path) -> dict[str, float]:
     experiment = recsys.Experiment(ratings)
     outcomes = {model.title: experiment.assess(model) for model in (recsys.Popularity(), recsys.ALS())}
     fitted, tested = recsys.ALS().fit(ratings), recsys.ALS().fit(experiment.train)
-    exam = experiment.exam_for(None)
+    evaluator = experiment.evaluator_for(None)
     steps: dict[str, Callable[[], Any]] = {
         "Read the CSV": partial(recsys.read_ratings, file),
         "Split": partial(recsys.split, ratings),
         "Fit ALS": partial(recsys.ALS().fit, ratings),
         "Evaluate as the app does": lambda: dict(
-            recsys.evaluate(tested, exam.test, most_users=exam.most_users)
+            recsys.evaluate(tested, evaluator.test, most_users=evaluator.most_users)
         ),
         "Intervals and verdict": lambda: Comparison(experiment, outcomes).verdict,
         "PCA map and clusters": lambda: (
-            maps.pca_map(space := Space(fitted.scorer, ratings)),
+            maps.pca_map(space := EmbeddingSpace(fitted.scorer, ratings)),
             maps.clusters(space),
         ),
         "t-SNE": partial(maps.tsne_map, fitted.space),

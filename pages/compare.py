@@ -24,7 +24,7 @@ with page("Compare", "Every run, tested on the same held-out data.") as desk:
     st.success("\n\n".join(map(plain, comparison.verdict)), icon=":material/verified:")
     if findings := comparison.findings:
         st.markdown("\n".join(f"- {plain(finding)}" for finding in findings))
-    side_by_side(dict(enumerate(charts.standings(comparison, colours))))
+    side_by_side(dict(enumerate(charts.leaderboard(comparison, colours))))
     actions = st.container(horizontal=True)
 
     table = formatted(comparison.table)

@@ -38,7 +38,7 @@ with page("Recommend", "What to offer, and why.") as desk:
     models = {
         each.label: bench.fitted(each.model) for each in (entry, others.get(address.get("beside"))) if each
     }
-    rating_entry = entry if entry.model.rates else desk.best(entries, rating=True)
+    rating_entry = entry if entry.model.predicts_ratings else desk.best(entries, rating=True)
     rater = bench.fitted(rating_entry.model) if rating_entry else None
     if mode == USER:
         small_matrix(rater)

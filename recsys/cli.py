@@ -20,7 +20,7 @@ from recsys.evaluation.folds import fold_summary
 from recsys.models.specs import from_spec
 from recsys.recommending.recommender import Recommender
 from recsys.recommending.rules import Rules
-from recsys.search.auto import Effort, Search, search
+from recsys.search.auto import Effort, SearchResult, search
 from recsys.service import launcher
 from recsys.storage import archive
 from recsys.storage.dataset_store import Shelf
@@ -91,7 +91,7 @@ def compare(
     rule = recsys.Split(method=split, test_size=test_size, seed=seed, date=date)
     models = [from_spec(spec) for spec in model or () if spec.lower() != "auto"]
     experiment = recsys.Experiment(_ratings(file, read), rule)
-    experiment.exam_for(liked_above)
+    experiment.evaluator_for(liked_above)
     if not model:
         models = list(_suitable(experiment.train))
     elif len(models) < len(model):
@@ -105,9 +105,11 @@ def compare(
     )
     print(comparison.method)
     if folds:
-        field = [each.model for each in comparison.outcomes.values()]
+        candidates = [each.model for each in comparison.outcomes.values()]
         with _bar("Cross-validating") as show:
-            table = recsys.cross_validate(field, experiment.ratings, folds, seed, on_progress=show, **shared)
+            table = recsys.cross_validate(
+                candidates, experiment.ratings, folds, seed, on_progress=show, **shared
+            )
         print(f"\n{folds} folds:\n{fold_summary(table).to_string(float_format='{:.4f}'.format, na_rep='')}")
 
 
@@ -136,7 +138,7 @@ def recommend(
     _check_targets(
         [path for path in (output, save) if path], [path for path in (file, names, allow, block) if path]
     )
-    saved = recsys.load(file) if archive.looks_like_one(file) else None
+    saved = recsys.load(file) if archive.is_archive(file) else None
     if saved and model:
         raise recsys.InputError(f"{file.name} is a saved model. Leave out --model, or give a ratings file.")
     chosen = from_spec(model) if model and model.lower() != "auto" else None
@@ -157,7 +159,7 @@ def recommend(
     if save:
         fitted.save(save)
     with _bar("Listing") as show:
-        options = {"reasons": reasons, "rater": rater, "on_progress": show, **rules}
+        options: dict[str, Any] = {"reasons": reasons, "rater": rater, "on_progress": show, **rules}
         short = recsys.export_lists(fitted, output or sys.stdout.buffer, n, **options)
     if short:
         _say(Rules(**rules).shortfall(fitted.ratings, n, short))
@@ -225,7 +227,7 @@ def _suitable(train: recsys.Ratings) -> Iterator[recsys.Model]:
 
 def _search(
     ratings: recsys.Ratings, effort: Effort, seed: int, cluster: str | None, split: recsys.Split | None = None
-) -> Search:
+) -> SearchResult:
     with _bar("Searching") as show:
         return search(
             ratings,
@@ -239,4 +241,4 @@ def _search(
 
 def _fit(model: recsys.Model, ratings: recsys.Ratings) -> Recommender:
     with _bar(f"Training {model.title}") as show:
-        return model.fit(ratings, on_epoch=lambda row: show(row.epoch / model.passes))
+        return model.fit(ratings, on_epoch=lambda row: show(row.epoch / model.epochs))

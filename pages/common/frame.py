@@ -87,7 +87,7 @@ def ready_entries(desk: Desk) -> list[Entry]:
         needed = [
             entry for entry in entries if entry.job and (desk.is_starter(entry.wish) or _is_asked_for(entry))
         ]
-        personal = any(entry.outcome and not entry.wish.is_yardstick for entry in entries)
+        personal = any(entry.outcome and not entry.wish.is_baseline for entry in entries)
         if not (needed or (jobs and not personal)) or (
             personal and time.monotonic() - started > _PATIENCE_SECONDS
         ):

@@ -37,11 +37,11 @@ def name_of(bench: Bench) -> str:
 
 
 def reproduction(bench: Bench, comparison: Comparison, label: str) -> str:
-    about, exam = bench.dataset.about, comparison.exam
+    about, evaluator = bench.dataset.about, comparison.evaluator
     options = "".join(f", {name}={value!r}" for name, value in about.options.items())
     samples = {"sample": "ratings, catalog = recsys.sample()", "example": "ratings = recsys.worked_example()"}
     judging = "" if comparison.liked_above is None else f", liked_above={_number(comparison.liked_above)}"
-    judging += f", most_users={exam.most_users}" if exam.is_sampled else ""
+    judging += f", most_users={evaluator.most_users}" if evaluator.is_sampled else ""
     lines = [
         "import recsys\n",
         samples.get(bench.dataset.id, f"ratings = recsys.read_ratings({about.name!r}{options})"),
@@ -73,7 +73,7 @@ def html_report(
     bench: Bench, comparison: Comparison, colours: Mapping[str, str], folds: pd.DataFrame | None
 ) -> str:
     ratings, title = bench.ratings, escape(f"Model comparison: {name_of(bench)}")
-    figures = [*charts.standings(comparison, colours), *charts.trade_offs(comparison, colours)]
+    figures = [*charts.leaderboard(comparison, colours), *charts.trade_offs(comparison, colours)]
     drawn = [
         figure.update_layout(template="plotly_white").to_html(
             full_html=False, include_plotlyjs=number == 0, config=CHART_CONFIG | {"displayModeBar": False}

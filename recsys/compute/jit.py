@@ -25,5 +25,4 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a helper into the kernels that call it."""
-    without_reference_counts: dict[str, Any] = _OPTIONS | {"_nrt": False}
-    return njit(forceinline=True, **without_reference_counts)(function)
+    return njit(forceinline=True, **_OPTIONS)(function)

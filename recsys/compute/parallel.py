@@ -63,12 +63,12 @@ def _blas() -> ThreadpoolController:
 
 
 class _Threads:
-    """Who is computing. The BLAS limit is process-wide, so the last one out lifts it."""
+    """The pool and its counters. The BLAS limit is process-wide, so its last user lifts it."""
 
     def __init__(self) -> None:
         self.pool = ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="recsys")
         # threadpoolctl heeds only the thread that set the limit, so one thread does both.
-        self.keeper = ThreadPoolExecutor(1, thread_name_prefix="recsys-blas")
+        self.blas_thread = ThreadPoolExecutor(1, thread_name_prefix="recsys-blas")
         self.limit, self.lock = ExitStack(), threading.Lock()
         self.serial_blas_users = self.helpers = 0
 
@@ -83,7 +83,7 @@ def serial_blas() -> Iterator[None]:
     with _threads.lock:
         if not _threads.serial_blas_users:
             blas = _blas()
-            _threads.keeper.submit(lambda: _threads.limit.enter_context(blas.limit(limits=1))).result()
+            _threads.blas_thread.submit(lambda: _threads.limit.enter_context(blas.limit(limits=1))).result()
         _threads.serial_blas_users += 1
     try:
         yield
@@ -91,11 +91,11 @@ def serial_blas() -> Iterator[None]:
         with _threads.lock:
             _threads.serial_blas_users -= 1
             if not _threads.serial_blas_users:
-                _threads.keeper.submit(_threads.limit.close).result()
+                _threads.blas_thread.submit(_threads.limit.close).result()
 
 
-def _enlist(wanted: int) -> int:
-    """Take up to `wanted` free helpers, or give some back."""
+def _reserve_helpers(wanted: int) -> int:
+    """Take up to `wanted` free helpers, or return some if it is negative."""
     with _threads.lock:
         taken = min(wanted, max(0, thread_count() - 1 - _threads.helpers))
         _threads.helpers += taken
@@ -124,10 +124,12 @@ def parallel_map(function: Callable[[Piece], Result], pieces: Sequence[Piece]) -
         try:
             work()
         finally:
-            _enlist(-1)
+            _reserve_helpers(-1)
 
     with serial_blas():
-        helpers = [_threads.pool.submit(copy_context().run, assist) for _ in range(_enlist(len(pieces[1:])))]
+        helpers = [
+            _threads.pool.submit(copy_context().run, assist) for _ in range(_reserve_helpers(len(pieces[1:])))
+        ]
         try:
             work()
         finally:

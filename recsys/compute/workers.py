@@ -24,7 +24,8 @@ def workers(executor: Any, data: object) -> Iterator[Mapper]:
 
     `executor` is None, a `concurrent.futures.Executor`, a Dask client or a Dask scheduler's address.
     """
-    executor = getattr(executor, "_client", executor)  # Dask's own Executor would resend the data each time
+    # Dask's own Executor would resend the data with each task, and has no public way to its client.
+    executor = getattr(executor, "_client", executor)
     with ExitStack() as stack:
         if executor is None:
             pool = stack.enter_context(ThreadPoolExecutor(thread_count()))

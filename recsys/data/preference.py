@@ -1,4 +1,4 @@
-"""How much a value says "more of this". Every ranking model and every explanation asks here."""
+"""Ratings and counts as weights, for every ranking model and every explanation."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The factors one at a time. Training leaves them turned at random, so they are first put in order."""
+"""The principal axes of the factors, which training leaves rotated at random."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from recsys.compute.arrays import Array
 from recsys.embedding.maps import most_active
-from recsys.recommending.similarity import Space
+from recsys.recommending.similarity import EmbeddingSpace
 
 _KNOWN_ITEMS = 1000
 
@@ -25,7 +25,7 @@ class Axes:
         return ordered if len(ordered) <= 2 * n else pd.concat([ordered.iloc[:n], ordered.iloc[-n:]])
 
 
-def principal_axes(space: Space) -> Axes:
+def principal_axes(space: EmbeddingSpace) -> Axes:
     """The singular vectors of the table of scores, less its row and column means, without building it."""
     users, items = (rows - rows.mean(axis=0) for rows in (space.vectors("users"), space.vectors("items")))
     variances, directions = np.linalg.eigh((users.T @ users).astype(float))

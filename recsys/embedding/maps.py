@@ -9,7 +9,7 @@ from recsys.compute.arrays import Array
 from recsys.compute.parallel import parallel_map, serial_blas, spans
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
-from recsys.recommending.similarity import Side, Space
+from recsys.recommending.similarity import EmbeddingSpace, Side
 
 MOST_SHOWN = 3000
 OTHER = "Other"
@@ -29,11 +29,11 @@ class Map:
     explained: tuple[float, ...] = ()
 
 
-def most_active(space: Space, side: Side, most: int) -> Array:
+def most_active(space: EmbeddingSpace, side: Side, most: int) -> Array:
     return np.argsort(-space.counts(side), kind="stable")[:most]
 
 
-def pca_map(space: Space, side: Side = "items") -> Map:
+def pca_map(space: EmbeddingSpace, side: Side = "items") -> Map:
     """Three axes. Those that the factors lack are zero."""
     from sklearn.decomposition import PCA
 
@@ -46,7 +46,7 @@ def pca_map(space: Space, side: Side = "items") -> Map:
     return Map(points, shown, tuple(explained.tolist()))
 
 
-def tsne_map(space: Space, side: Side = "items") -> Map:
+def tsne_map(space: EmbeddingSpace, side: Side = "items") -> Map:
     """Two axes. A row that is not shown gets the place of the most similar one that is."""
     from sklearn.manifold import TSNE
 
@@ -64,7 +64,7 @@ def tsne_map(space: Space, side: Side = "items") -> Map:
     return Map(points, shown)
 
 
-def clusters(space: Space, side: Side = "items") -> pd.Categorical:
+def clusters(space: EmbeddingSpace, side: Side = "items") -> pd.Categorical:
     """A named group for every row, by k-means on the most active."""
     from sklearn.cluster import KMeans
 
@@ -89,7 +89,7 @@ def main_categories(ratings: Ratings) -> pd.Categorical:
     return pd.Categorical([*largest, OTHER], list(dict.fromkeys([*largest, OTHER])))[codes]
 
 
-def _name(space: Space, side: Side, members: Array) -> str:
+def _name(space: EmbeddingSpace, side: Side, members: Array) -> str:
     """The categories that the group has far more of than the rest do, or else its best-known items."""
     ratings = space.ratings
     everyone = ratings.item_counts.astype(float)

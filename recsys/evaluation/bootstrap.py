@@ -22,8 +22,8 @@ PAIRED = (
 
 
 @dataclass(frozen=True, eq=False)
-class Standings:
-    """One metric for several models. `sums` is users × models; a user's sums have `counts` terms."""
+class Leaderboard:
+    """Several models ranked by one metric. `sums` is users × models; a user's sums have `counts` terms."""
 
     metric: str
     sums: pd.DataFrame
@@ -31,7 +31,7 @@ class Standings:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """Best first: value, low and high; and `behind` the best, with its own interval."""
+        """AutoResult first: value, low and high; and `behind` the best, with its own interval."""
         values = self._metric(self.sums.sum() / self.counts.sum()).sort_values(
             ascending=self._sign < 0, kind="stable"
         )

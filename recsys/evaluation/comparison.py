@@ -13,14 +13,14 @@ from recsys.compute.workers import OnShare, run_all
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
 from recsys.data.wording import listed
-from recsys.evaluation.bootstrap import FEWEST_USERS, Standings
+from recsys.evaluation.bootstrap import FEWEST_USERS, Leaderboard
 from recsys.evaluation.definitions import METRICS
 from recsys.evaluation.experiment import Experiment, Outcome
 from recsys.models import Baseline, Popularity
 from recsys.models.model import Model
-from recsys.recommending.metrics import ANY_RATING, Evaluation, Exam
+from recsys.recommending.metrics import ANY_RATING, Evaluation, Evaluator
 
-YARDSTICKS = (Popularity(), Baseline())
+BASELINES = (Popularity(), Baseline())
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +32,17 @@ class Comparison:
     liked_above: float | None = None
 
     @cached_property
-    def exam(self) -> Exam:
-        return self.experiment.exam_for(self.liked_above)
+    def evaluator(self) -> Evaluator:
+        return self.experiment.evaluator_for(self.liked_above)
 
     @cached_property
     def evaluations(self) -> dict[str, Evaluation]:
-        exam = self.exam
-        return {name: Evaluation(exam, each.answers) for name, each in self.outcomes.items() if each.answers}
+        evaluator = self.evaluator
+        return {
+            name: Evaluation(evaluator, each.predictions)
+            for name, each in self.outcomes.items()
+            if each.predictions
+        }
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -52,17 +56,17 @@ class Comparison:
         )
 
     @cached_property
-    def ranking(self) -> Standings | None:
+    def ranking(self) -> Leaderboard | None:
         sums = pd.DataFrame({name: each.per_user["ndcg"] for name, each in self.evaluations.items()}).dropna()
-        return Standings("ndcg", sums, np.ones(len(sums))) if len(sums) else None
+        return Leaderboard("ndcg", sums, np.ones(len(sums))) if len(sums) else None
 
     @cached_property
-    def rating(self) -> Standings | None:
+    def rating(self) -> Leaderboard | None:
         raters = {name: each.per_user for name, each in self.evaluations.items() if "rmse" in each}
         if not raters or not (counts := next(iter(raters.values()))["rated"]).any():
             return None
         sums = pd.DataFrame({name: frame["squared_error"] for name, frame in raters.items()})
-        return Standings("rmse", sums[counts > 0], counts[counts > 0].to_numpy())
+        return Leaderboard("rmse", sums[counts > 0], counts[counts > 0].to_numpy())
 
     @property
     def verdict(self) -> list[str]:
@@ -75,11 +79,12 @@ class Comparison:
     @property
     def method(self) -> str:
         """What was held out, what counts as a hit, and who was judged."""
-        exam, counts = self.exam, next(iter(self.evaluations.values()))
-        liked = "" if exam.threshold == ANY_RATING else f" rated above {exam.threshold:.3g}"
-        sampled = " (from a random sample of users)" if exam.is_sampled else ""
+        evaluator, counts = self.evaluator, next(iter(self.evaluations.values()))
+        liked = "" if evaluator.threshold == ANY_RATING else f" rated above {evaluator.threshold:.3g}"
+        sampled = " (from a random sample of users)" if evaluator.is_sampled else ""
+        held_out = self.experiment.split.in_words(self.experiment.ratings)
         return (
-            f"Held out: {self.experiment.split.in_words(self.experiment.ratings)} ({len(exam.test):,} rows). "
+            f"Held out: {held_out} ({len(evaluator.test):,} rows). "
             f"A hit is a held-out item{liked}. Lists are judged for {counts['users']:,} users{sampled}. "
             f"Cold, with nothing in the training part: {counts['cold_users']:,} users, whose lists are not "
             f"judged, and {counts['cold_items']:,} items, which count as misses."
@@ -89,7 +94,7 @@ class Comparison:
     def findings(self) -> list[str]:
         found: dict[str, list[str]] = {}
         for name in self.evaluations:
-            for finding in self._faults(name):
+            for finding in self._findings_for(name):
                 found.setdefault(finding, []).append(name)
         findings = [f"{listed(names)}: {finding}" for finding, names in found.items()]
         if self.ranking:
@@ -116,9 +121,9 @@ class Comparison:
         )
         return means.melt(var_name="model", value_name="ndcg", ignore_index=False).reset_index()
 
-    def _faults(self, name: str) -> Iterator[str]:
+    def _findings_for(self, name: str) -> Iterator[str]:
         outcome, ranking, rating = self.outcomes[name], self.ranking, self.rating
-        popular, plain = (self._named(model) for model in YARDSTICKS)
+        popular, plain = (self._named(model) for model in BASELINES)
         if name in (popular, plain):
             return
         if ranking and popular and ranking.beats(popular, name):
@@ -128,10 +133,10 @@ class Comparison:
                 yield "predicts worse than the baseline, which knows nothing of taste."
             trails = ranking and ranking.beats(ranking.best, name)
             far = self.table["ndcg"][name] < 0.85 * self.table["ndcg"].max()
-            if outcome.model.rates and trails and far and rating.beats(name, plain):
+            if outcome.model.predicts_ratings and trails and far and rating.beats(name, plain):
                 yield "predicts well but ranks badly. Take ratings from here, and lists from a ranking model."
         if _overfits(outcome):
-            cured = outcome.stopped.passes == outcome.best_epoch
+            cured = outcome.stopped.epochs == outcome.best_epoch
             remedy = "Training was stopped there." if cured else "Stop there, or raise regularization."
             yield f"overfits after epoch {outcome.best_epoch}, getting worse on unseen data. {remedy}"
         if (differ := self.table["personalization"])[name] < max(
@@ -149,7 +154,7 @@ def _overfits(outcome: Outcome) -> bool:
     best, last = outcome.history.iloc[outcome.best_epoch - 1], outcome.history.iloc[-1]
     slip = (
         abs(last["validation"] - best["validation"])
-        > (0.01 if outcome.model.rates else 0.05) * best["validation"]
+        > (0.01 if outcome.model.predicts_ratings else 0.05) * best["validation"]
     )
     return bool(slip and last["training"] < best["training"])
 
@@ -174,9 +179,11 @@ def compare(
 ) -> Comparison:
     """Assess the models on one split, beside Popularity and, for ratings, Baseline."""
     experiment = Experiment(ratings, split or Split())
-    field = list(dict.fromkeys([*(each for each in YARDSTICKS if each.suits(ratings)), *models]))
-    experiment.exam_for(liked_above)
-    outcomes = run_all(executor, experiment, Experiment.assess, field, on_progress)
+    candidates = list(dict.fromkeys([*(each for each in BASELINES if each.suits(ratings)), *models]))
+    experiment.evaluator_for(liked_above)
+    outcomes = run_all(executor, experiment, Experiment.assess, candidates, on_progress)
     return Comparison(
-        experiment, dict(zip(distinct(model.label() for model in field), outcomes, strict=True)), liked_above
+        experiment,
+        dict(zip(distinct(model.label() for model in candidates), outcomes, strict=True)),
+        liked_above,
     )

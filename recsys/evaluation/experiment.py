@@ -15,36 +15,36 @@ from recsys.data.synthetic import synthetic
 from recsys.errors import InputError
 from recsys.models.model import Model
 from recsys.models.training import Epoch, best_epoch
-from recsys.recommending.metrics import Answers, Exam
+from recsys.recommending.metrics import Evaluator, Predictions
 from recsys.recommending.recommender import Recommender
 
 # Raise this when a change outside the models, such as to splitting or scoring, gives other results.
 VERSION = 1
-_EXAM_CELLS = 1_000_000_000
-_LEAST_EXAM_USERS = 5000
+_MOST_SCORED_CELLS = 1_000_000_000
+_FEWEST_SCORED_USERS = 5000
 
 Parts: TypeAlias = tuple[Ratings, Ratings]
 # The stage in words, the share of the run that is done, and the newest point of the curve if there is one.
 OnProgress: TypeAlias = Callable[[str, float, Epoch | None], object]
 
 
-@storable("Outcome")
+@storable("Outcome", predictions="answers")
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """How a model did. `stopped` has the epochs that validation chose; `seconds` is its time to fit.
+    """A model's test result. `stopped` has the epochs that validation chose; `seconds` is its time to fit.
 
-    `answers` is None where the data is too small to hold any of it out.
+    `predictions` is None where the data is too small to hold any of it out.
     """
 
     model: Model
     stopped: Model
     history: pd.DataFrame
-    answers: Answers | None
+    predictions: Predictions | None
     seconds: float
 
     @property
     def best_epoch(self) -> int | None:
-        return best_epoch(self.history, lower_is_better=self.model.rates)
+        return best_epoch(self.history, lower_is_better=self.model.predicts_ratings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Run:
     fitted: Recommender
 
 
-def cut(ratings: Ratings, split: Split) -> Parts | None:
+def try_split(ratings: Ratings, split: Split) -> Parts | None:
     """Like `Split.apply`, but None where one part would be empty or only one would have ratings."""
     held_out = split.held_out(ratings)
     if held_out.all() or not held_out.any():
@@ -66,14 +66,10 @@ def cut(ratings: Ratings, split: Split) -> Parts | None:
 
 def stopped_at_best(model: Model, history: pd.DataFrame) -> Model:
     """The model with as many epochs as did best on validation, unless its patience is 0."""
-    best = best_epoch(history, lower_is_better=model.rates)
+    best = best_epoch(history, lower_is_better=model.predicts_ratings)
     if best is None or not model.stops_early:
         return model
-    return replace(model, **{"epochs": best})
-
-
-def without_early_stopping(model: Model) -> Model:
-    return replace(model, **{"patience": 0}) if "patience" in model.settings() else model
+    return model.with_settings(epochs=best)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,24 +86,24 @@ class Experiment:
     @cached_property
     def parts(self) -> Parts | None:
         """The training and the test part."""
-        return cut(self.ratings, self.split)
+        return try_split(self.ratings, self.split)
 
     @property
     def train(self) -> Ratings:
         return self.parts[0] if self.parts else self.ratings
 
     @cached_property
-    def exam(self) -> Exam | None:
-        most_users = max(_LEAST_EXAM_USERS, _EXAM_CELLS // len(self.train.items))
-        return Exam(*self.parts, most_users=most_users) if self.parts else None
+    def evaluator(self) -> Evaluator | None:
+        most_users = max(_FEWEST_SCORED_USERS, _MOST_SCORED_CELLS // len(self.train.items))
+        return Evaluator(*self.parts, most_users=most_users) if self.parts else None
 
-    def exam_for(self, liked_above: float | None) -> Exam:
-        if not self.exam:
+    def evaluator_for(self, liked_above: float | None) -> Evaluator:
+        if not self.evaluator:
             raise InputError(
                 f"Holding out {self.split.in_words(self.ratings)} leaves too little to train and test on, so "
                 "models can't be compared. Use another split, or more data."
             )
-        return self.exam if liked_above is None else replace(self.exam, liked_above=liked_above)
+        return self.evaluator if liked_above is None else replace(self.evaluator, liked_above=liked_above)
 
     def key(self, fingerprint: str) -> str:
         """A name for the result of some work on this data and split."""
@@ -115,18 +111,18 @@ class Experiment:
         return hashlib.sha256(described.encode()).hexdigest()[:24]
 
     def assess(self, model: Model, on_progress: OnProgress | None = None) -> Outcome:
-        """Train on the training part, and answer for the test part."""
+        """Fit on the training part, and predict the test part."""
         model.check(self.train)
-        for each in getattr(model, "members", [model]):
+        for each in model.components:
             _compile(type(each)())
         stopped, history = model, None
-        if model.passes > 1 and (inner := cut(self.train, self.split.for_validation())):
+        if model.epochs > 1 and (inner := try_split(self.train, self.split.for_validation())):
             history = model.fit(*inner, on_epoch=_reporter(on_progress, 0, model, curve=True)).history
             stopped = stopped_at_best(model, history)
         fitted = stopped.fit(self.train, on_epoch=_reporter(on_progress, 1, stopped, curve=history is None))
-        answers = self.exam.sit(fitted) if self.exam else None
+        predictions = self.evaluator.predict(fitted) if self.evaluator else None
         seconds = float(fitted.history["seconds"].iloc[-1])
-        return Outcome(model, stopped, fitted.history if history is None else history, answers, seconds)
+        return Outcome(model, stopped, fitted.history if history is None else history, predictions, seconds)
 
     def run(self, model: Model, on_progress: OnProgress | None = None) -> Run:
         """`assess`, then refit on all the ratings: lists and maps come from that."""
@@ -153,5 +149,5 @@ def _reporter(
     name = _STAGES[0 if curve else stage]
     on_progress(name, stage / len(_STAGES), None)
     return lambda row: on_progress(
-        name, (stage + row.epoch / model.passes) / len(_STAGES), row if curve else None
+        name, (stage + row.epoch / model.epochs) / len(_STAGES), row if curve else None
     )

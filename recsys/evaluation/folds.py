@@ -59,8 +59,8 @@ def cross_validate(
 def _assess(ratings: Ratings, task: tuple[Model, Split, float | None]) -> dict[str, float]:
     model, fold, liked_above = task
     experiment = Experiment(ratings, fold)
-    answers = experiment.assess(model).answers
-    return dict(Evaluation(experiment.exam_for(liked_above), answers)) if answers else {}
+    predictions = experiment.assess(model).predictions
+    return dict(Evaluation(experiment.evaluator_for(liked_above), predictions)) if predictions else {}
 
 
 def fold_summary(table: pd.DataFrame) -> pd.DataFrame:

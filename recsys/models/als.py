@@ -15,7 +15,8 @@ from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
 from recsys.data.settings import setting
 from recsys.data.storable import storable
-from recsys.models.model import Model, shared
+from recsys.models.model import Model
+from recsys.models.settings import shared
 from recsys.models.sgd import random_rows
 from recsys.models.training import Trainer
 from recsys.recommending.factors import FactorScorer, LeastSquares
@@ -66,7 +67,7 @@ class ALS(Model):
     def start(self, train: Ratings) -> Trainer:
         return _Trainer(self, train)
 
-    def work(self, train: Ratings) -> float:
+    def estimated_seconds(self, train: Ratings) -> float:
         per_epoch = len(train) * (14 + 0.45 * self.factors) + sum(train.shape) * (60 + 0.07 * self.factors**2)
         return 1e-9 * (self.epochs + 1) * (per_epoch + 250 * self.factors**2)
 

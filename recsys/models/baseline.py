@@ -9,7 +9,7 @@ from recsys.compute.simd import zero_rows
 from recsys.data.ratings import Ratings
 from recsys.data.settings import setting
 from recsys.data.storable import storable
-from recsys.models.model import Model, Solved
+from recsys.models.model import ClosedForm, Model
 from recsys.models.training import Trainer
 from recsys.recommending.factors import FactorScorer
 from recsys.recommending.scorer import Biases
@@ -33,7 +33,7 @@ class Baseline(Model):
 
     def start(self, train: Ratings) -> Trainer:
         users, items = train.shape
-        return Solved(FactorScorer(zero_rows(users, 0), zero_rows(items, 0), self.biases(train)))
+        return ClosedForm(FactorScorer(zero_rows(users, 0), zero_rows(items, 0), self.biases(train)))
 
     def biases(self, train: Ratings) -> Biases:
         matrix = train.matrix

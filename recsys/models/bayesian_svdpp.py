@@ -10,7 +10,8 @@ from recsys.compute.products import row_dots
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
 from recsys.models.gibbs import Side
-from recsys.models.model import Model, shared
+from recsys.models.model import Model
+from recsys.models.settings import shared
 from recsys.models.sgd import standardised
 from recsys.models.training import Trainer
 from recsys.recommending.factors import Draws, FactorScorer
@@ -46,10 +47,10 @@ class BayesianSVDpp(Model):
     def start(self, train: Ratings) -> Trainer:
         return _Trainer(self, train)
 
-    def memory(self, train: Ratings) -> float:
+    def estimated_bytes(self, train: Ratings) -> float:
         return 60 * len(train) + 160 * (self.factors + 2) * sum(train.shape)
 
-    def work(self, train: Ratings) -> float:
+    def estimated_seconds(self, train: Ratings) -> float:
         width = self.factors + 2
         return (
             1e-9

@@ -11,8 +11,9 @@ from recsys.compute.jit import kernel
 from recsys.data.ratings import Ratings
 from recsys.data.settings import setting
 from recsys.data.storable import storable
-from recsys.models.model import Model, shared
-from recsys.models.sgd import Grid, RatingTrainer, group_count, one_star, random_rows, standardised
+from recsys.models.model import Model
+from recsys.models.settings import shared
+from recsys.models.sgd import BlockGrid, RatingTrainer, group_count, one_star, random_rows, standardised
 from recsys.models.training import Trainer
 
 
@@ -39,7 +40,7 @@ class BiasedMF(Model):
         },
         "Overfit": {"factors": 16, "epochs": 60, "learning_rate": 0.02, "regularization": 0.0, "patience": 0},
     }
-    lessons: ClassVar[dict[str, str]] = {
+    preset_notes: ClassVar[dict[str, str]] = {
         "Worked example": "It is made for the 5 × 5 example, where each step can be followed on paper.",
         "Overfit": "With no regularization and no early stop, it learns the training ratings by heart: their "
         "error keeps falling while the validation error turns and climbs.",
@@ -60,7 +61,7 @@ class BiasedMF(Model):
     def start(self, train: Ratings) -> Trainer:
         return _Trainer(self, train)
 
-    def work(self, train: Ratings) -> float:
+    def estimated_seconds(self, train: Ratings) -> float:
         return 1e-9 * self.epochs * len(train) * (12 + self.factors / 6)
 
 
@@ -73,9 +74,9 @@ class _Trainer(RatingTrainer):
             users[0, 0], items[0, 0] = 0.1, 0.05
         cells = standardised(train, one_star(train))
         grid = (
-            Grid(cells, 1, None)
+            BlockGrid(cells, 1, None)
             if model.by_hand
-            else Grid(cells, group_count(len(train), len(train.users)), random)
+            else BlockGrid(cells, group_count(len(train), len(train.users)), random)
         )
         super().__init__(train, grid, users, items)
         self.model, self.learning_rate, self.least_gain = model, model.learning_rate, 0.01

@@ -10,9 +10,9 @@ from recsys.compute.arrays import Array, entry_rows
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
 from recsys.errors import InputError
-from recsys.models.model import Model, Solved
+from recsys.models.model import ClosedForm, Model
 from recsys.models.training import Trainer
-from recsys.recommending.scorer import Biases, People, Scorer
+from recsys.recommending.scorer import Biases, Scorer, UserBatch
 
 
 @storable("Blend")
@@ -36,19 +36,19 @@ class Blend(Model):
             or not all(0 < w < 1e6 for w in self.weights)
         ):
             raise InputError("A blend needs at least one member, and a weight above 0 for each.")
-        if len({member.rates for member in self.members}) > 1:
+        if len({member.predicts_ratings for member in self.members}) > 1:
             raise InputError("A blend takes either rating models or ranking models, not both.")
 
     @property
-    def rates(self) -> bool:
-        return self.members[0].rates
+    def predicts_ratings(self) -> bool:
+        return self.members[0].predicts_ratings
 
     def fingerprint(self) -> str:
         return repr([super().fingerprint(), *(member.fingerprint() for member in self.members)])
 
     @property
-    def has_factors(self) -> bool:
-        return any(member.has_factors for member in self.members)
+    def components(self) -> tuple[Model, ...]:
+        return tuple(each for member in self.members for each in member.components)
 
     @property
     def family(self) -> str:
@@ -65,67 +65,69 @@ class Blend(Model):
         members = "".join(f"        {member.code()},\n" for member in self.members)
         return f"recsys.Blend(\n    members=[\n{members}    ],\n    weights={list(self.weights)},\n)"
 
-    def memory(self, train: Ratings) -> float:
-        return sum(member.memory(train) for member in self.members)
+    def estimated_bytes(self, train: Ratings) -> float:
+        return sum(member.estimated_bytes(train) for member in self.members)
 
-    def work(self, train: Ratings) -> float:
-        return sum(member.work(train) for member in self.members)
+    def estimated_seconds(self, train: Ratings) -> float:
+        return sum(member.estimated_seconds(train) for member in self.members)
 
     def start(self, train: Ratings) -> Trainer:
         scorers = tuple(member.fit(train).scorer for member in self.members)
-        return Solved(BlendScorer(scorers, np.array(self.weights) / sum(self.weights), self.rates))
+        return ClosedForm(
+            BlendScorer(scorers, np.array(self.weights) / sum(self.weights), self.predicts_ratings)
+        )
 
 
-def equalisers(scores: Array) -> Array:
-    """What brings each user's scores to length 1."""
+def inverse_norms(scores: Array) -> Array:
+    """The factor that brings each user's scores to length 1."""
     return 1 / np.maximum(np.sqrt(np.einsum("ij,ij->i", scores, scores)), np.float32(1e-12))
 
 
-@storable("BlendScorer")
+@storable("BlendScorer", predicts_ratings="rates")
 @dataclass(frozen=True, eq=False)
 class BlendScorer(Scorer):
     members: tuple[Scorer, ...]
     weights: Array
-    rates: bool
+    predicts_ratings: bool
 
     def check(self, shape: tuple[int, int]) -> None:
         for member in self.members:
             member.check(shape)
 
-    def scores(self, people: People) -> Array:
+    def scores(self, batch: UserBatch) -> Array:
         total = None
         for weight, member in self._weighted():
-            scores = member.scores(people)
-            scores *= weight if self.rates else weight * equalisers(scores)[:, None]
+            scores = member.scores(batch)
+            scores *= weight if self.predicts_ratings else weight * inverse_norms(scores)[:, None]
             total = scores if total is None else np.add(total, scores, out=total)
         assert total is not None
         return total
 
     def rating_biases(self) -> Biases | None:
-        if not self.rates:
+        if not self.predicts_ratings:
             return None
         each = [(weight, member.rating_biases()) for weight, member in self._weighted()]
         means: list[Any] = [sum(w * getattr(biases, f.name) for w, biases in each) for f in fields(Biases)]
         return Biases(*means)
 
     def ranks_by_rating(self) -> bool:
-        return self.rates
+        return self.predicts_ratings
 
-    def predict(self, people: People, who: Array, items: Array) -> Array:
+    def predict(self, batch: UserBatch, who: Array, items: Array) -> Array:
         return np.sum(
-            [weight * member.predict(people, who, items) for weight, member in self._weighted()], axis=0
+            [weight * member.predict(batch, who, items) for weight, member in self._weighted()], axis=0
         )
 
     def uncertainty(self, users: Array, items: Array) -> Array | None:
         spreads = (member.uncertainty(users, items) for member in self.members)
         return next((spread for spread in spreads if spread is not None), None)
 
-    def contributions(self, people: People, items: Array) -> Array | None:
-        shares, owners = [], entry_rows(people.history)
+    def contributions(self, batch: UserBatch, items: Array) -> Array | None:
+        shares, owners = [], entry_rows(batch.history)
         for weight, member in self._weighted():
-            if (own := member.contributions(people, items)) is None:
+            if (own := member.contributions(batch, items)) is None:
                 return None
-            shares.append(own * weight * equalisers(member.scores(people))[owners, None])
+            shares.append(own * weight * inverse_norms(member.scores(batch))[owners, None])
         return np.sum(shares, axis=0)
 
     def factors(self) -> tuple[Array, Array] | None:

@@ -13,9 +13,10 @@ from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
 from recsys.errors import TrainingError
-from recsys.models.model import Model, Solved, shared
+from recsys.models.model import ClosedForm, Model
+from recsys.models.settings import shared
 from recsys.models.training import Trainer
-from recsys.recommending.scorer import People, Scorer
+from recsys.recommending.scorer import Scorer, UserBatch
 
 
 @storable("EASE")
@@ -48,18 +49,18 @@ class EASE(Model):
     popularity_damping: float = shared("popularity_damping", 0.0, (0, 0.3))
     weighted: bool = shared("weighted", True, (True, False))
 
-    def memory(self, train: Ratings) -> float:
-        return super().memory(train) + 4.2 * min(train.shape) * (min(train.shape) + 1000)
+    def estimated_bytes(self, train: Ratings) -> float:
+        return super().estimated_bytes(train) + 4.2 * min(train.shape) * (min(train.shape) + 1000)
 
-    def work(self, train: Ratings) -> float:
+    def estimated_seconds(self, train: Ratings) -> float:
         side = min(train.shape)
         return 1.2e-11 * side**3 + 1e-8 * side**2 + 1e-10 * side * len(train)
 
     def start(self, train: Ratings) -> Trainer:
         preference, matrix = Preference.of(train, self.weighted), train.matrix
-        fame = train.item_counts / train.item_counts.mean()
+        popularity = train.item_counts / train.item_counts.mean()
         activity = train.user_counts / train.user_counts.mean()
-        inward = ((self.regularization * fame**self.frequency_scaling) ** -0.5).astype(np.float32)
+        inward = ((self.regularization * popularity**self.frequency_scaling) ** -0.5).astype(np.float32)
         user_scales = (activity ** (-self.activity_damping / 2)).astype(np.float32)
         scales = np.repeat(user_scales, train.user_counts) * inward[matrix.indices]
         by_user = with_values(matrix, preference.weights(matrix.data) * scales)
@@ -75,8 +76,8 @@ class EASE(Model):
             own = 1 - inverse.diagonal()
             inverse *= -1
             np.fill_diagonal(inverse, 0)
-        outward = fame**-self.popularity_damping / (inward * np.maximum(1 - own, 1e-6))
-        return Solved(EASEScorer(preference, inverse, inward, outward.astype(np.float32), form))
+        outward = popularity**-self.popularity_damping / (inward * np.maximum(1 - own, 1e-6))
+        return ClosedForm(EASEScorer(preference, inverse, inward, outward.astype(np.float32), form))
 
 
 def _blocks(matrix: csr_array) -> list[slice]:
@@ -124,23 +125,23 @@ class EASEScorer(Scorer):
     outward: Array
     woodbury: Woodbury | None
 
-    def scores(self, people: People) -> Array:
-        inputs = self._inputs(people)
+    def scores(self, batch: UserBatch) -> Array:
+        inputs = self._inputs(batch)
         if not (form := self.woodbury):
             return dense_product(inputs, self.square)[:, : len(self.outward)] * self.outward
         users = len(self.square)
-        if people.known:  # a user's own row of Z Zᵀ (Z Zᵀ + I)⁻¹ needs no product
-            through_users = -self.square[people.rows, :users]
-            through_users[np.arange(len(people)), people.rows] += 1
-            through_users /= form.user_scales[people.rows, None]
+        if batch.known:  # a user's own row of Z Zᵀ (Z Zᵀ + I)⁻¹ needs no product
+            through_users = -self.square[batch.rows, :users]
+            through_users[np.arange(len(batch)), batch.rows] += 1
+            through_users /= form.user_scales[batch.rows, None]
         else:
             through_users = sparse_product(inputs, form.by_item) @ self.square[:, :users]
-        by_item = dense_product(form.by_item, as_rows(through_users.T))[:, : len(people)]
+        by_item = dense_product(form.by_item, as_rows(through_users.T))[:, : len(batch)]
         by_item[inputs.indices, entry_rows(inputs)] -= inputs.data * form.diagonal[inputs.indices]
         return np.multiply(by_item.T, self.outward, order="C")
 
-    def contributions(self, people: People, items: Array) -> Array:
-        inputs = self._inputs(people)
+    def contributions(self, batch: UserBatch, items: Array) -> Array:
+        inputs = self._inputs(batch)
         had, targets = inputs.indices[:, None], items[entry_rows(inputs)]
         if form := self.woodbury:
             wanted, columns = np.unique(targets, return_inverse=True)
@@ -152,6 +153,6 @@ class EASEScorer(Scorer):
             links = self.square[had, targets]
         return inputs.data[:, None] * links * self.outward[targets]
 
-    def _inputs(self, people: People) -> csr_array:
-        weights = people.weights(self.preference)
+    def _inputs(self, batch: UserBatch) -> csr_array:
+        weights = batch.weights(self.preference)
         return with_values(weights, weights.data * self.inward[weights.indices])

@@ -36,8 +36,8 @@ class Side:
         self.prior_means = zero_rows(len(counts), width)
         self.prior_precision = np.full(width, 10, dtype=np.float32)
         self.precisions, self.typical_precision = np.ones(len(counts), dtype=np.float32), 1.0
-        fame = np.log(counts) - np.log(counts).mean()
-        self.features = np.column_stack([np.ones(len(counts)), fame]).astype(np.float32)
+        popularity = np.log(counts) - np.log(counts).mean()
+        self.features = np.column_stack([np.ones(len(counts)), popularity]).astype(np.float32)
         self.trend = np.zeros((2, width), dtype=np.float32)
         shares = with_values(mirrored, (counts**-0.5)[mirrored.indices])
         self.shares, self.reach = parts(shares), shares.power(2).sum(axis=1)

@@ -10,7 +10,7 @@ from recsys.compute.products import sparse_product
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
-from recsys.models.model import Solved, shared
+from recsys.models.model import ClosedForm
 from recsys.models.neighbours import (
     NeighbourModel,
     NeighbourScorer,
@@ -19,8 +19,9 @@ from recsys.models.neighbours import (
     neighbours_setting,
     weighted_means,
 )
+from recsys.models.settings import shared
 from recsys.models.training import Trainer
-from recsys.recommending.scorer import Biases, People
+from recsys.recommending.scorer import Biases, UserBatch
 
 
 @storable("ItemCF")
@@ -38,19 +39,18 @@ class ItemCF(NeighbourModel):
     neighbours: int = neighbours_setting(20)
     activity_damping: float = shared("activity_damping", 0.0, (0, 1))
 
-    def memory(self, train: Ratings) -> float:
-        return super().memory(train) + 16 * len(train.items) * min(self.neighbours, len(train.items))
-
-    def work(self, train: Ratings) -> float:
-        return super().work(train) + self.cost(len(train.items), train.user_counts)
+    def compared(self, train: Ratings) -> tuple[int, Array]:
+        return len(train.items), train.user_counts
 
     def start(self, train: Ratings) -> Trainer:
         preference, matrix = Preference.of(train, self.weighted), train.matrix
         activity = train.user_counts / train.user_counts.mean()
-        voices = np.repeat((activity ** (-self.activity_damping / 2)).astype(np.float32), train.user_counts)
-        by_item = with_values(matrix, preference.weights(matrix.data) * voices).T.tocsr()
+        user_weights = np.repeat(
+            (activity ** (-self.activity_damping / 2)).astype(np.float32), train.user_counts
+        )
+        by_item = with_values(matrix, preference.weights(matrix.data) * user_weights).T.tocsr()
         near = nearest(by_item, self.shrinkage, self.neighbours)
-        return Solved(ItemScorer(preference, near, self.damping(train), baseline_if_rated(train)))
+        return ClosedForm(ItemScorer(preference, near, self.damping(train), baseline_if_rated(train)))
 
 
 @storable("ItemScorer")
@@ -61,14 +61,14 @@ class ItemScorer(NeighbourScorer):
     damping: Array
     biases: Biases | None
 
-    def votes(self, people: People) -> Array:
-        return sparse_product(people.weights(self.preference), self.near)
+    def raw_scores(self, batch: UserBatch) -> Array:
+        return sparse_product(batch.weights(self.preference), self.near)
 
-    def taste(self, people: People, own_residuals: csr_array, who: Array, items: Array) -> Array:
+    def taste(self, batch: UserBatch, own_residuals: csr_array, who: Array, items: Array) -> Array:
         return weighted_means(self.near, items, own_residuals, who)
 
-    def contributions(self, people: People, items: Array) -> Array:
-        weights = people.weights(self.preference)
+    def contributions(self, batch: UserBatch, items: Array) -> Array:
+        weights = batch.weights(self.preference)
         targets = items[entry_rows(weights)]
         if not weights.nnz:
             return np.empty(targets.shape)

@@ -12,8 +12,9 @@ from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
 from recsys.data.settings import setting
 from recsys.data.storable import storable
-from recsys.models.model import Model, shared
-from recsys.models.sgd import Grid, group_count, loss_if_sane, random_rows
+from recsys.models.model import Model
+from recsys.models.settings import shared
+from recsys.models.sgd import BlockGrid, group_count, loss_if_sane, random_rows
 from recsys.models.training import Trainer
 from recsys.recommending.factors import FactorScorer, LeastSquares
 
@@ -44,7 +45,7 @@ class LFM(Model):
             "patience": 0,
         }
     }
-    lessons: ClassVar[dict[str, str]] = {
+    preset_notes: ClassVar[dict[str, str]] = {
         "Tutorial": "It starts from large random numbers, which rarely seen items never unlearn, so "
         "they crowd "
         "the lists. It also draws one negative, uniformly. Set initial spread to 0.1 to see the "
@@ -70,7 +71,7 @@ class LFM(Model):
     def start(self, train: Ratings) -> Trainer:
         return _Trainer(self, train)
 
-    def work(self, train: Ratings) -> float:
+    def estimated_seconds(self, train: Ratings) -> float:
         return 1e-9 * self.epochs * len(train) * (1 + self.negatives) * (15 + self.factors / 6)
 
 
@@ -80,26 +81,26 @@ class _Trainer(Trainer):
         self.random = random = np.random.default_rng(model.seed)
         self.preference = Preference.of(train, model.weighted)
         targets = with_values(train.matrix, self.preference.weights(train.matrix.data))
-        self.grid = grid = Grid(
+        self.grid = grid = BlockGrid(
             targets, group_count(len(train) * (1 + model.negatives), len(train.users)), random
         )
         self.rows = tuple(random_rows(n, model.factors, model.initial_spread, random) for n in train.shape)
-        # An urn with tickets for each item in turn, in proportion to popularity ** exponent.
+        # The sampling table has slots for each item in turn, in proportion to popularity ** exponent.
         fineness = 1 if model.popularity_exponent in (0, 1) else 4
-        tickets = np.round(fineness * grid.item_counts**model.popularity_exponent).astype(np.int64)
-        first_tickets = np.r_[0, np.cumsum(tickets)]
-        own = np.r_[0, np.cumsum(tickets[grid.items])]
-        free = np.diff(first_tickets[grid.item_groups]) - np.diff(own[grid.cuts])
+        slots = np.round(fineness * grid.item_counts**model.popularity_exponent).astype(np.int64)
+        first_slots = np.r_[0, np.cumsum(slots)]
+        own = np.r_[0, np.cumsum(slots[grid.items])]
+        free = np.diff(first_slots[grid.item_groups]) - np.diff(own[grid.cuts])
         quotas = model.negatives * np.diff(grid.starts)[:, None] * free / free.sum(axis=1)[:, None].clip(1)
-        urn = np.repeat(np.arange(len(tickets), dtype=np.int32), tickets)
+        table = np.repeat(np.arange(len(slots), dtype=np.int32), slots)
         self.cells = grid.cuts, grid.items, grid.values
-        self.urn = urn, first_tickets, grid.item_groups, quotas
+        self.sampler = table, first_slots, grid.item_groups, quotas
 
     def epoch(self) -> float:
         seed = int(self.random.integers(2**62))
         rates = np.array([self.learning_rate, self.model.regularization], dtype=np.float32)
         squared_error, samples = self.grid.sweep(
-            lambda *block: _descend(*block, self.cells, self.urn, self.rows, rates, seed)
+            lambda *block: _descend(*block, self.cells, self.sampler, self.rows, rates, seed)
         )
         self.learning_rate *= self.model.decay
         return loss_if_sane(squared_error / samples, *self.rows)
@@ -118,22 +119,22 @@ def _uniform(state: Any) -> tuple[Any, float]:
 
 
 @kernel
-def _draw(user: int, group: int, cells: Any, tickets: Any, seed: int, scratch: Any) -> int:
+def _draw(user: int, group: int, cells: Any, sampler: Any, seed: int, scratch: Any) -> int:
     """Fill the samples with one user's items in one group, spread evenly among fresh negatives."""
     cuts, items, values = cells
-    urn, first_tickets, item_groups, quotas = tickets
+    table, first_slots, item_groups, quotas = sampler
     samples, targets, owners, free_before, own_before = scratch
     start, positives = cuts[user, group], cuts[user, group + 1] - cuts[user, group]
-    lowest = first_tickets[item_groups[group]]
-    all_tickets = first_tickets[item_groups[group + 1]] - lowest
+    lowest = first_slots[item_groups[group]]
+    all_slots = first_slots[item_groups[group + 1]] - lowest
     state = np.uint64(seed + user * cuts.shape[1] + group) * np.uint64(0x9E3779B97F4A7C15)
     state, rounding = _uniform(state ^ (state >> np.uint64(29)))
     count = positives + int(quotas[user, group] + rounding)
     own = 0
     for k in range(positives):
         item = items[start + k]
-        owners[item], free_before[k], own_before[k] = user, first_tickets[item] - lowest - own, own
-        own += first_tickets[item + 1] - first_tickets[item]
+        owners[item], free_before[k], own_before[k] = user, first_slots[item] - lowest - own, own
+        own += first_slots[item + 1] - first_slots[item]
     own_before[positives] = own
     placed = 0
     for k in range(count):
@@ -142,16 +143,16 @@ def _draw(user: int, group: int, cells: Any, tickets: Any, seed: int, scratch: A
             placed += 1
             continue
         state, chance = _uniform(state)
-        item = urn[lowest + int(chance * all_tickets)]
+        item = table[lowest + int(chance * all_slots)]
         if owners[item] == user:
-            # Draw among the free tickets alone, so that a user with nearly everything costs no more.
+            # Draw among the free slots alone, so that a user with nearly everything costs no more.
             state, chance = _uniform(state)
-            ticket, below, size = int(chance * (all_tickets - own)), 0, positives + 1
+            slot, below, size = int(chance * (all_slots - own)), 0, positives + 1
             while size > 1:
                 half = size >> 1
-                below += half * (free_before[below + half - 1] <= ticket)
+                below += half * (free_before[below + half - 1] <= slot)
                 size -= half
-            item = urn[lowest + ticket + own_before[below]]
+            item = table[lowest + slot + own_before[below]]
         samples[k], targets[k] = item, 0
     return count
 
@@ -168,15 +169,15 @@ def _scratch(first: int, stop: int, group: int, cuts: Array, quotas: Array, item
 
 @kernel
 def _descend(
-    first: int, stop: int, group: int, cells: Any, tickets: Any, rows: Any, rates: Array, seed: int
+    first: int, stop: int, group: int, cells: Any, sampler: Any, rows: Any, rates: Array, seed: int
 ) -> tuple[float, int]:
     user_rows, item_rows = rows
-    scratch = _scratch(first, stop, group, cells[0], tickets[3], len(item_rows))
+    scratch = _scratch(first, stop, group, cells[0], sampler[3], len(item_rows))
     samples, targets = scratch[0], scratch[1]
     rate, keep = rates[0], np.float32(1 - rates[0] * rates[1])
     squared_error, done = 0.0, 0
     for user in range(first, stop):
-        count = _draw(user, group, cells, tickets, seed, scratch)
+        count = _draw(user, group, cells, sampler, seed, scratch)
         own, no_biases = (samples, targets, 0, count), (False, np.float32(0), rates)
         squared_error += descend(
             (user_rows, user, np.float32(1)), own, item_rows, no_biases, (rate, keep, keep)

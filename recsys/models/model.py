@@ -2,60 +2,69 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar, Literal, Self
 
 import psutil
 
 from recsys.compute.parallel import Signal, cancellable, serial_blas
 from recsys.data.ratings import Ratings
-from recsys.data.settings import Settings, setting
+from recsys.data.settings import Settings
 from recsys.errors import InputError, TrainingError
-from recsys.models.training import Epoch, Judge, Trainer, run_epochs
-from recsys.recommending.metrics import Exam
+from recsys.models.training import Epoch, Trainer, ValidationScorer, run_epochs
+from recsys.recommending.metrics import Evaluator
 from recsys.recommending.recommender import Recommender
 from recsys.recommending.scorer import Scorer
 
 
-@dataclass(frozen=True, kw_only=True)
 class Model(Settings, ABC):
-    """A frozen dataclass of settings. Raise `version` when the same settings start to give other results."""
+    """The base of every model, each of which is a frozen dataclass of settings.
+
+    Raise `version` when the same settings start to give other results.
+    """
 
     summary: ClassVar[str]
     equation: ClassVar[str]
     task: ClassVar[Literal["ranking", "rating"]] = "ranking"
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
-    lessons: ClassVar[dict[str, str]] = {}  # what to see in each preset
+    preset_notes: ClassVar[dict[str, str]] = {}  # what to see in each preset
     starting_points: ClassVar[tuple[dict[str, Any], ...]] = ()  # what tuning tries first
     version: ClassVar[int] = 1
+
+    # A model that has these redeclares them as settings. This class is no dataclass, so they are not fields.
+    factors: int = 0
+    epochs: int = 1
+    patience: int = 0
 
     @abstractmethod
     def start(self, train: Ratings) -> Trainer: ...
 
-    def memory(self, train: Ratings) -> float:
+    def estimated_bytes(self, train: Ratings) -> float:
         """About how many bytes fitting needs, beyond the data itself."""
-        return 40 * len(train) + 20 * getattr(self, "factors", 0) * sum(train.shape)
+        return 40 * len(train) + 20 * self.factors * sum(train.shape)
 
-    def work(self, train: Ratings) -> float:
+    def estimated_seconds(self, train: Ratings) -> float:
         """About how many seconds fitting takes on one core. Auto budgets by this, so that it repeats."""
         return 1e-7 * len(train)
 
     @property
-    def rates(self) -> bool:
+    def predicts_ratings(self) -> bool:
         """Whether it is trained, and stopped, on rating error."""
         return self.task == "rating"
 
     @property
-    def passes(self) -> int:
-        return getattr(self, "epochs", 1)
+    def components(self) -> tuple["Model", ...]:
+        """The single models that fitting this one fits."""
+        return (self,)
 
     @property
     def stops_early(self) -> bool:
-        return getattr(self, "patience", 0) > 0
+        return self.patience > 0
 
     @property
     def has_factors(self) -> bool:
-        return hasattr(self, "factors")
+        return any(each.factors for each in self.components)
 
     @property
     def family(self) -> str:
@@ -64,6 +73,10 @@ class Model(Settings, ABC):
     @property
     def preset(self) -> str | None:
         return next((name for name, values in self.presets.items() if type(self)(**values) == self), None)
+
+    def with_settings(self, **values: Any) -> Self:
+        """A copy with those of `values` that are settings of this model."""
+        return replace(self, **{name: values[name] for name in values.keys() & self.settings().keys()})
 
     def label(self) -> str:
         """The title, with the preset or the first settings that were changed."""
@@ -76,7 +89,7 @@ class Model(Settings, ABC):
         return f"{self!r} version {self.version}"
 
     def suits(self, train: Ratings) -> bool:
-        return not self.rates or (train.kind == "ratings" and len(train.rated_values) > 0)
+        return not self.predicts_ratings or (train.kind == "ratings" and len(train.rated_values) > 0)
 
     def check(self, train: Ratings, memory: float | None = None) -> None:
         """Raise now if this can't be fitted on `train` within `memory` bytes (default: what is free)."""
@@ -86,8 +99,8 @@ class Model(Settings, ABC):
                 "clicks. Use ALS, EASE, LFM, ItemCF, UserCF or Popularity."
             )
         free = psutil.virtual_memory().available if memory is None else memory
-        if (needed := self.memory(train)) > free:
-            other = "BiasedMF" if self.rates else "ALS"
+        if (needed := self.estimated_bytes(train)) > free:
+            other = "BiasedMF" if self.predicts_ratings else "ALS"
             raise TrainingError(
                 f"{self.title} would need about {needed / 1e6:,.0f} MB for {len(train.users):,} users and "
                 f"{len(train.items):,} items, and {free / 1e6:,.0f} MB is available. Use {other} with "
@@ -106,16 +119,16 @@ class Model(Settings, ABC):
         if not isinstance(train, Ratings):
             raise InputError("fit takes Ratings. Pass your file or DataFrame to recsys.read_ratings first.")
         self.check(train)
-        judge = None if validation is None else Judge.of(train, validation, self.rates)
+        validate = ValidationScorer.of(train, validation, self.predicts_ratings) if validation else None
         with cancellable(cancel), serial_blas():
-            patience = getattr(self, "patience", 0)
-            scorer, history = run_epochs(lambda: self.start(train), self.passes, judge, patience, on_epoch)
-        held_out = None if validation is None else Exam(train, validation).cells
+            start = partial(self.start, train)
+            scorer, history = run_epochs(start, self.epochs, validate, self.patience, on_epoch)
+        held_out = None if validation is None else Evaluator(train, validation).cells
         return Recommender(self, train, scorer, history, held_out)
 
 
-class Solved(Trainer):
-    """For a model that is computed in one go."""
+class ClosedForm(Trainer):
+    """The trainer of a model that is computed in one step."""
 
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
@@ -125,37 +138,3 @@ class Solved(Trainer):
 
     def scorer(self) -> Scorer:
         return self._scorer
-
-
-_SHARED: dict[str, tuple[str, float, float]] = {
-    "factors": ("How many hidden tastes describe each user and item.", 1, 1024),
-    "epochs": ("How many passes training makes over the data.", 1, 10_000),
-    "learning_rate": ("The size of each step: too small is slow, too large diverges.", 1e-6, 10),
-    "regularization": (
-        "How hard the model is pulled towards zero: more guards against overfitting.",
-        0,
-        10**6,
-    ),
-    "bias_regularization": ("How hard the user and item biases are pulled towards zero.", 0, 1000),
-    "initial_spread": ("The standard deviation of the random numbers that the factors start from.", 1e-4, 10),
-    "frequency_scaling": (
-        "How much more the busiest users and items are regularised: 0 is not at all.",
-        0,
-        1,
-    ),
-    "activity_damping": ("How much less the most active users count: 0 is not at all.", 0, 1),
-    "popularity_damping": ("How much popular items are held back: 0 is not at all.", 0, 1),
-    "weighted": ("Let a well-liked or often-used item count for more, and a disliked one for nothing.", 0, 1),
-    "patience": (
-        "Stop after this many epochs without a validation gain, and keep the best; 0 never stops.",
-        0,
-        1000,
-    ),
-    "seed": ("Fixes the random choices, so that a run can be repeated.", 0, 2**31),
-}
-
-
-def shared(name: str, default: Any, search: tuple[Any, ...] | None = None, low: float | None = None) -> Any:
-    """A setting that has the same name, help and range in every model."""
-    help, lowest, high = _SHARED[name]
-    return setting(default, help, lowest if low is None else low, high, search=search)

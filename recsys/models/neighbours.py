@@ -15,8 +15,9 @@ from recsys.compute.top_n import NOTHING, best_columns
 from recsys.data.ratings import Ratings
 from recsys.data.settings import setting
 from recsys.models.baseline import Baseline
-from recsys.models.model import Model, shared
-from recsys.recommending.scorer import Biases, People, Scorer
+from recsys.models.model import Model
+from recsys.models.settings import shared
+from recsys.recommending.scorer import Biases, Scorer, UserBatch
 
 # The similarity that the baseline itself carries in the weighted mean, so one weak neighbour decides little.
 _BASELINE_WEIGHT = 0.3
@@ -40,9 +41,18 @@ class NeighbourModel(Model):
     def damping(self, train: Ratings) -> Array:
         return ((train.item_counts / train.item_counts.mean()) ** -self.popularity_damping).astype(np.float32)
 
-    def cost(self, rows: int, column_counts: Array) -> float:
+    @abstractmethod
+    def compared(self, train: Ratings) -> tuple[int, Array]:
+        """How many rows are compared with each other, and how many of them each column is in."""
+
+    def estimated_bytes(self, train: Ratings) -> float:
+        rows, _ = self.compared(train)
+        return super().estimated_bytes(train) + 16 * rows * min(self.neighbours, rows)
+
+    def estimated_seconds(self, train: Ratings) -> float:
+        rows, column_counts = self.compared(train)
         pairs = min(np.square(column_counts, dtype=float).sum(), rows * rows * len(column_counts) / 20)
-        return 1e-9 * (pairs + rows * (0.6 * rows + self.neighbours**2))
+        return super().estimated_seconds(train) + 1e-9 * (pairs + rows * (0.6 * rows + self.neighbours**2))
 
 
 class NeighbourScorer(Scorer):
@@ -52,29 +62,29 @@ class NeighbourScorer(Scorer):
     biases: Biases | None
 
     @abstractmethod
-    def votes(self, people: People) -> Array:
-        """People × items, before damping."""
+    def raw_scores(self, batch: UserBatch) -> Array:
+        """Users × items, before damping."""
 
     @abstractmethod
-    def taste(self, people: People, own_residuals: csr_array, who: Array, items: Array) -> Array: ...
+    def taste(self, batch: UserBatch, own_residuals: csr_array, who: Array, items: Array) -> Array: ...
 
-    def scores(self, people: People) -> Array:
-        scores = self.votes(people)
+    def scores(self, batch: UserBatch) -> Array:
+        scores = self.raw_scores(batch)
         scores *= self.damping
         return scores
 
     def rating_biases(self) -> Biases | None:
         return self.biases
 
-    def predict(self, people: People, who: Array, items: Array) -> Array:
+    def predict(self, batch: UserBatch, who: Array, items: Array) -> Array:
         assert self.biases
-        known = self.biases.users[people.rows] if people.known else None
-        own, user_biases = residuals(people.history, self.biases, known)
+        known = self.biases.users[batch.rows] if batch.known else None
+        own, user_biases = residuals(batch.history, self.biases, known)
         return (
             self.biases.mean
             + user_biases[who]
             + self.biases.items[items]
-            + self.taste(people, own, who, items)
+            + self.taste(batch, own, who, items)
         )
 
 
@@ -117,12 +127,12 @@ def baseline_if_rated(train: Ratings) -> Biases | None:
 
 def residuals(history: csr_array, biases: Biases, user_biases: Array | None) -> tuple[csr_array, Array]:
     """How far each rating lies from the baseline, and the users' biases, which a newcomer lacks."""
-    surprise, people = history.data - biases.mean - biases.items[history.indices], entry_rows(history)
+    surprise, rows = history.data - biases.mean - biases.items[history.indices], entry_rows(history)
     if user_biases is None:
         rated, count = ~np.isnan(surprise), history.shape[0]
-        sums = np.bincount(people[rated], surprise[rated], count)
-        user_biases = sums / (np.bincount(people[rated], minlength=count) + Baseline().damping)
-    return with_values(history, surprise - user_biases[people]), user_biases
+        sums = np.bincount(rows[rated], surprise[rated], count)
+        user_biases = sums / (np.bincount(rows[rated], minlength=count) + Baseline().damping)
+    return with_values(history, surprise - user_biases[rows]), user_biases
 
 
 @kernel

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
-from recsys.models.model import Model, Solved
+from recsys.models.model import ClosedForm, Model
 from recsys.models.training import Trainer
 from recsys.recommending.counts import CountScorer
 
@@ -21,4 +21,4 @@ class Popularity(Model):
     equation = r"s_{ui} = |U(i)|"
 
     def start(self, train: Ratings) -> Trainer:
-        return Solved(CountScorer(train.item_counts))
+        return ClosedForm(CountScorer(train.item_counts))

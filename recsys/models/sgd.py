@@ -17,7 +17,7 @@ from recsys.recommending.scorer import Biases
 _RUNAWAY = 1e4
 
 
-class Grid:
+class BlockGrid:
     """The cells with users and items renumbered at random, cut into groups × groups blocks.
 
     Blocks on one diagonal share no row, so they run together, and the result is the same on any number
@@ -84,7 +84,7 @@ def one_star(train: Ratings) -> float:
 class RatingTrainer(Trainer):
     """Biases and factors in the grid's numbering and in units of `one_star`."""
 
-    def __init__(self, train: Ratings, grid: Grid, user_rows: Array, item_rows: Array) -> None:
+    def __init__(self, train: Ratings, grid: BlockGrid, user_rows: Array, item_rows: Array) -> None:
         self.train, self.grid, self.user_rows, self.item_rows = train, grid, user_rows, item_rows
         self.user_biases, self.item_biases = (np.zeros(n, dtype=np.float32) for n in train.shape)
         self.rmse, self.count, self.unit = train.spread, len(train.rated_values), one_star(train)

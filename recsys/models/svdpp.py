@@ -14,8 +14,9 @@ from recsys.compute.rows import add_rows, clear, mix
 from recsys.compute.simd import zero_rows
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
-from recsys.models.model import Model, shared
-from recsys.models.sgd import Grid, RatingTrainer, one_star, random_rows, standardised
+from recsys.models.model import Model
+from recsys.models.settings import shared
+from recsys.models.sgd import BlockGrid, RatingTrainer, one_star, random_rows, standardised
 from recsys.models.training import Trainer
 
 
@@ -45,7 +46,7 @@ class SVDpp(Model):
     def start(self, train: Ratings) -> Trainer:
         return _Trainer(self, train)
 
-    def work(self, train: Ratings) -> float:
+    def estimated_seconds(self, train: Ratings) -> float:
         return 1e-9 * self.epochs * len(train) * (15 + self.factors / 3)
 
 
@@ -56,7 +57,7 @@ class _Trainer(RatingTrainer):
         users, items, self.implicit_rows = (
             random_rows(n, model.factors, model.initial_spread, random) for n in counts
         )
-        super().__init__(train, Grid(standardised(train, one_star(train)), 1, random), users, items)
+        super().__init__(train, BlockGrid(standardised(train, one_star(train)), 1, random), users, items)
         self.rates = np.array([model.learning_rate, model.regularization], dtype=np.float32)
         sizes = np.diff(self.grid.starts)
         self.shares = np.repeat(sizes.astype(np.float32) ** -0.5, sizes)

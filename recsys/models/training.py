@@ -11,7 +11,7 @@ import pandas as pd
 from recsys.compute.parallel import stop_if_cancelled
 from recsys.data.ratings import Ratings
 from recsys.errors import TrainingError
-from recsys.recommending.metrics import Exam
+from recsys.recommending.metrics import Evaluator
 from recsys.recommending.scorer import Scorer
 
 _CURVE_USERS = 2000
@@ -33,7 +33,7 @@ class Trainer(ABC):
         """A snapshot that later epochs do not change."""
 
     def finish(self, kept: Scorer) -> Scorer:
-        """Last touches to the snapshot that training keeps."""
+        """The final scorer, from the snapshot that training kept."""
         return kept
 
 
@@ -53,24 +53,26 @@ def curve_users(train: Ratings) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class ValidationScorer:
     """Scores a model on validation data, sampled where that would take longer than an epoch."""
 
-    exam: Exam
+    evaluator: Evaluator
     by_rating: bool
 
     @classmethod
-    def of(cls, train: Ratings, validation: Ratings, by_rating: bool, thorough: int = 1) -> "Judge":
-        if by_rating and len(validation) > (rows := thorough * CURVE_ROWS):
+    def of(
+        cls, train: Ratings, validation: Ratings, by_rating: bool, sample_scale: int = 1
+    ) -> "ValidationScorer":
+        if by_rating and len(validation) > (rows := sample_scale * CURVE_ROWS):
             validation = validation.take(
                 np.random.default_rng(0).random(len(validation)) * len(validation) < rows
             )
-        return cls(Exam(train, validation, most_users=thorough * curve_users(train)), by_rating)
+        return cls(Evaluator(train, validation, most_users=sample_scale * curve_users(train)), by_rating)
 
     def __call__(self, scorer: Scorer) -> float:
         if self.by_rating:
-            return self.exam.rmse(self.exam.predictions(scorer))
-        return self.exam.ndcg(self.exam.lists(scorer))
+            return self.evaluator.rmse(self.evaluator.predicted_ratings(scorer))
+        return self.evaluator.ndcg(self.evaluator.lists(scorer))
 
 
 def best_epoch(history: pd.DataFrame, lower_is_better: bool) -> int | None:
@@ -84,11 +86,11 @@ def best_epoch(history: pd.DataFrame, lower_is_better: bool) -> int | None:
 def run_epochs(
     start: Callable[[], Trainer],
     epochs: int,
-    judge: Judge | None,
+    validate: ValidationScorer | None,
     patience: int,
     on_epoch: Callable[[Epoch], object] | None,
 ) -> tuple[Scorer, pd.DataFrame]:
-    """With a judge and patience, stop after that many epochs without a gain, and keep the best."""
+    """The kept scorer and the history. With `validate`, `patience` epochs without a gain end training."""
     rows: list[Epoch] = []
     best, best_score, best_number = None, np.inf, 0
     started = time.perf_counter()
@@ -101,9 +103,9 @@ def run_epochs(
                 f"Training diverged in epoch {number}: the steps were so large that the numbers ran away. "
                 "Lower learning_rate (try a tenth of it), and initial_spread if you raised it."
             )
-        if judge:
-            score = judge(scorer := trainer.scorer())
-            if patience and (signed := score if judge.by_rating else -score) <= best_score:
+        if validate:
+            score = validate(scorer := trainer.scorer())
+            if patience and (signed := score if validate.by_rating else -score) <= best_score:
                 best, best_score, best_number = scorer, signed, number
         rows.append(Epoch(number, loss, score, time.perf_counter() - started))
         if on_epoch:

@@ -12,7 +12,7 @@ from recsys.compute.products import sparse_product
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
-from recsys.models.model import Solved
+from recsys.models.model import ClosedForm
 from recsys.models.neighbours import (
     NeighbourModel,
     NeighbourScorer,
@@ -24,7 +24,7 @@ from recsys.models.neighbours import (
     weighted_means,
 )
 from recsys.models.training import Trainer
-from recsys.recommending.scorer import Biases, People
+from recsys.recommending.scorer import Biases, UserBatch
 
 
 @storable("UserCF")
@@ -39,17 +39,14 @@ class UserCF(NeighbourModel):
     summary = "Finds the users with the most similar history, and offers what they have."
     equation = r"s_{ui} = \sum_{v \in \mathrm{near}(u)} \mathrm{sim}(u, v) \, w_{vi}"
 
-    def memory(self, train: Ratings) -> float:
-        return super().memory(train) + 16 * len(train.users) * min(self.neighbours, len(train.users))
-
-    def work(self, train: Ratings) -> float:
-        return super().work(train) + self.cost(len(train.users), train.item_counts)
+    def compared(self, train: Ratings) -> tuple[int, Array]:
+        return len(train.users), train.item_counts
 
     def start(self, train: Ratings) -> Trainer:
         preference, matrix = Preference.of(train, self.weighted), train.matrix
         near = nearest(with_values(matrix, preference.weights(matrix.data)), self.shrinkage, self.neighbours)
         rule = self.shrinkage, self.neighbours
-        return Solved(
+        return ClosedForm(
             UserScorer(preference, matrix, near, *rule, self.damping(train), baseline_if_rated(train))
         )
 
@@ -65,25 +62,25 @@ class UserScorer(NeighbourScorer):
     damping: Array
     biases: Biases | None
 
-    def votes(self, people: People) -> Array:
-        return sparse_product(self._near(people), self._weights)
+    def raw_scores(self, batch: UserBatch) -> Array:
+        return sparse_product(self._near(batch), self._weights)
 
-    def taste(self, people: People, own_residuals: csr_array, who: Array, items: Array) -> Array:
-        return weighted_means(self._near(people), who, self._residuals_by_item, items)
+    def taste(self, batch: UserBatch, own_residuals: csr_array, who: Array, items: Array) -> Array:
+        return weighted_means(self._near(batch), who, self._residuals_by_item, items)
 
-    def contributions(self, people: People, items: Array) -> Array:
+    def contributions(self, batch: UserBatch, items: Array) -> Array:
         """A similarity is itself a sum over the items in common, so the score splits among them."""
-        own, near = people.weights(self.preference), self._near(people)
+        own, near = batch.weights(self.preference), self._near(batch)
         divisors = lengths_of(own)[entry_rows(near)] * self._lengths[near.indices] + self.shrinkage
         shares = np.zeros((own.nnz, items.shape[1]), dtype=np.float32)
         through = parts(with_values(near, 1 / divisors))
         _share_out(parts(own), through, parts(self._weights), items.astype(np.int32), shares, own.shape[1])
         return shares * self.damping[items[entry_rows(own)]]
 
-    def _near(self, people: People) -> csr_array:
-        if people.known:
-            return self.near[people.rows]
-        own = people.weights(self.preference)
+    def _near(self, batch: UserBatch) -> csr_array:
+        if batch.known:
+            return self.near[batch.rows]
+        own = batch.weights(self.preference)
         overlap = np.ascontiguousarray((self._weights @ own.T.toarray()).T)
         return strongest(overlap, lengths_of(own), self._lengths, self.shrinkage, self.neighbours)
 
@@ -109,15 +106,15 @@ def _share_out(
     near_starts, neighbours, scales = near
     their_starts, their_items, their_weights = everyone
     theirs = np.zeros(size, dtype=np.float32)
-    for person in range(len(items)):
-        for k in range(near_starts[person], near_starts[person + 1]):
+    for row in range(len(items)):
+        for k in range(near_starts[row], near_starts[row + 1]):
             first, stop = their_starts[neighbours[k]], their_starts[neighbours[k] + 1]
             for m in range(first, stop):
                 theirs[their_items[m]] = their_weights[m]
             for place in range(items.shape[1]):
-                vote = scales[k] * theirs[items[person, place]]
+                vote = scales[k] * theirs[items[row, place]]
                 if vote:
-                    for cell in range(starts[person], starts[person + 1]):
+                    for cell in range(starts[row], starts[row + 1]):
                         out[cell, place] += vote * weights[cell] * theirs[had[cell]]
             for m in range(first, stop):
                 theirs[their_items[m]] = 0

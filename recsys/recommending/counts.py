@@ -6,7 +6,7 @@ import numpy as np
 
 from recsys.compute.arrays import Array
 from recsys.data.storable import storable
-from recsys.recommending.scorer import People, Scorer
+from recsys.recommending.scorer import Scorer, UserBatch
 
 
 @storable("CountScorer")
@@ -14,5 +14,5 @@ from recsys.recommending.scorer import People, Scorer
 class CountScorer(Scorer):
     counts: Array
 
-    def scores(self, people: People) -> Array:
-        return np.tile(self.counts.astype(np.float32), (len(people), 1))
+    def scores(self, batch: UserBatch) -> Array:
+        return np.tile(self.counts.astype(np.float32), (len(batch), 1))

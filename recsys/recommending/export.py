@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -18,6 +18,7 @@ from recsys.compute.workers import OnShare
 from recsys.data.ratings import Ratings
 from recsys.errors import InputError
 from recsys.recommending.recommender import Recommender, checked_length
+from recsys.recommending.rules import Order, Rules
 from recsys.recommending.similarity import Side
 from recsys.storage.archive import PathLike, atomic_write
 
@@ -54,16 +55,22 @@ def export_lists(
     reasons: int = 3,
     rater: Recommender | None = None,
     on_progress: OnShare | None = None,
-    **rules: Any,
+    categories: Collection[str] | None = None,
+    allow: Collection[Any] | None = None,
+    block: Collection[Any] | None = None,
+    repeats: bool = False,
+    niche: float = 0.0,
+    order: Order = "default",
 ) -> int:
     """Write everyone's top n, and return how many users got fewer."""
+    rules = Rules(categories=categories, allow=allow, block=block, repeats=repeats, niche=niche, order=order)
     users, short = fitted.ratings.users, 0
     rater = rater or (fitted if fitted.predicts_ratings else None)
 
     def blocks() -> Iterator[pd.DataFrame]:
         nonlocal short
         for block in spans(len(users), max(1, _BLOCK_ROWS // checked_length(n))):
-            lists = fitted.recommend(users[block], n, reasons=reasons, **rules)
+            lists = fitted.lists(users[block], n, reasons, rules)
             short += len(users[block]) - int((lists["rank"] == n).sum())
             yield described(lists, fitted, rater)
             if on_progress:
@@ -100,7 +107,7 @@ def format_of(path: PathLike) -> Format:
 
 
 def write_table(
-    blocks: Iterable[pd.DataFrame], target: Target, format: Format | None, about: Ratings
+    blocks: Iterable[pd.DataFrame], target: Target, format: Format | None, ratings: Ratings
 ) -> None:
     """Parquet holds text exactly. In a CSV, text that a spreadsheet would run gets a leading apostrophe."""
     import pyarrow.csv
@@ -115,9 +122,11 @@ def write_table(
         if isinstance(target, str | os.PathLike):
             format, target = format or format_of(target), stack.enter_context(atomic_write(target))
         if format != "parquet":
-            tables = map(_defused, tables)
+            tables = map(_without_formulas, tables)
             # Excel needs the mark to show accents, and plain programs are better off without it.
-            if not all(texts.str.isascii().all() for texts in (about.users, about.items, about.item_names)):
+            if not all(
+                texts.str.isascii().all() for texts in (ratings.users, ratings.items, ratings.item_names)
+            ):
                 target.write(codecs.BOM_UTF8)
         first = next(tables)
         kind = pyarrow.parquet.ParquetWriter if format == "parquet" else pyarrow.csv.CSVWriter
@@ -131,7 +140,7 @@ def as_text(texts: pd.Series) -> pd.Series:
     return texts.mask(texts.str.contains(_FORMULA) & ~texts.str.match(_NUMBER), "'" + texts)
 
 
-def _defused(table: pa.Table) -> pa.Table:
+def _without_formulas(table: pa.Table) -> pa.Table:
     for place, column in enumerate(table.columns):
         if pa.types.is_large_string(column.type):
             table = table.set_column(

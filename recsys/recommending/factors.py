@@ -11,7 +11,7 @@ from recsys.compute.simd import as_rows, is_padded
 from recsys.data.preference import Preference
 from recsys.data.storable import storable
 from recsys.errors import InputError
-from recsys.recommending.scorer import Biases, People, Scorer
+from recsys.recommending.scorer import Biases, Scorer, UserBatch
 
 
 @storable("LeastSquares")
@@ -87,8 +87,8 @@ class FactorScorer(Scorer):
                 f"{shape[0]:,} and {shape[1]:,}. Give a row for each."
             )
 
-    def scores(self, people: People) -> Array:
-        rows, user_biases = self._rows(people)
+    def scores(self, batch: UserBatch) -> Array:
+        rows, user_biases = self._rows(batch)
         scores = rows @ self.item_factors.T
         if self.biases:
             scores += self.biases.items
@@ -101,22 +101,22 @@ class FactorScorer(Scorer):
     def ranks_by_rating(self) -> bool:
         return self.biases is not None
 
-    def predict(self, people: People, who: Array, items: Array) -> Array:
+    def predict(self, batch: UserBatch, who: Array, items: Array) -> Array:
         assert self.biases
-        rows, user_biases = self._rows(people)
+        rows, user_biases = self._rows(batch)
         taste = row_dots(rows, who, self.item_factors, items)
         return self.biases.mean + user_biases[who] + self.biases.items[items] + taste
 
     def uncertainty(self, users: Array, items: Array) -> Array | None:
         return self.draws.uncertainty(users, items) if self.draws else None
 
-    def contributions(self, people: People, items: Array) -> Array | None:
+    def contributions(self, batch: UserBatch, items: Array) -> Array | None:
         if not (self.least_squares and self.least_squares.exact):
             return None
-        history, (spectrum, turned) = people.history, self._eigenbasis
+        history, (spectrum, turned) = batch.history, self._eigenbasis
         extra, pulls = self.least_squares.terms(history.data)
         lengths, shares = np.diff(history.indptr), np.zeros((history.nnz, items.shape[1]), dtype=np.float32)
-        # A share is pull · q_j A⁻¹ q_i. People with equally long histories are solved together.
+        # A share is pull · q_j A⁻¹ q_i. Users with equally long histories are solved together.
         for length in np.unique(lengths[lengths > 0]):
             who = np.flatnonzero(lengths == length)
             cells = history.indptr[who, None] + np.arange(length)
@@ -133,16 +133,16 @@ class FactorScorer(Scorer):
     def factors(self) -> tuple[Array, Array] | None:
         return (self.user_factors, self.item_factors) if self.item_factors.shape[1] else None
 
-    def _rows(self, people: People) -> tuple[Array, Array]:
-        """Each person's factors and bias."""
-        if people.known:
-            user_biases = self.biases.users[people.rows] if self.biases else np.empty(0)
-            return self.user_factors[people.rows], user_biases
+    def _rows(self, batch: UserBatch) -> tuple[Array, Array]:
+        """Each user's factors and bias."""
+        if batch.known:
+            user_biases = self.biases.users[batch.rows] if self.biases else np.empty(0)
+            return self.user_factors[batch.rows], user_biases
         if self.biases:
-            rows = np.array([self._fit_rater(row.indices, row.data, self.biases) for row in people.history])
+            rows = np.array([self._fit_rater(row.indices, row.data, self.biases) for row in batch.history])
             return np.ascontiguousarray(rows[:, :-1], dtype=np.float32), rows[:, -1].astype(np.float32)
         return np.array(
-            [self._fit_ranker(row.indices, row.data) for row in people.history], np.float32
+            [self._fit_ranker(row.indices, row.data) for row in batch.history], np.float32
         ), np.empty(0)
 
     def _fit_ranker(self, items: Array, values: Array) -> Array:

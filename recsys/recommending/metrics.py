@@ -12,25 +12,25 @@ from recsys.compute.arrays import Array
 from recsys.compute.top_n import NOTHING
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
-from recsys.recommending.ranking import Lister, item_offsets, predict_known
+from recsys.recommending.ranking import TopNRanker, item_offsets, predict_known
 from recsys.recommending.recommender import Recommender, checked_length
-from recsys.recommending.scorer import People, Scorer
+from recsys.recommending.scorer import Scorer, UserBatch
 
 ANY_RATING = -np.inf
 
 
-@storable("Answers")
+@storable("Answers", ratings="predicted")
 @dataclass(frozen=True, eq=False)
-class Answers:
-    """What a model said: a list for each of `Exam.users`, and a rating for each held-out row."""
+class Predictions:
+    """A model's output: a list for each of `Evaluator.users`, and a rating for each held-out row."""
 
     lists: Array
-    predicted: Array | None
+    ratings: Array | None
 
 
 @dataclass(frozen=True, eq=False)
-class Exam:
-    """Held-out rows, seen from the training data. One exam serves any number of models.
+class Evaluator:
+    """Scores any number of models that were fitted on `train` against `test`.
 
     A hit is a held-out item rated above `liked_above`: by default the training mean. Lists are judged
     for users with training rows and something to hit; with `most_users`, for a fixed sample of them.
@@ -75,17 +75,19 @@ class Exam:
         return self.train.mean if (self.train.rated_values > self.train.mean).any() else ANY_RATING
 
     def lists(self, scorer: Scorer, also_seen: tuple[csr_array, ...] = ()) -> Array:
-        lister = Lister(scorer, item_offsets(scorer, self.train), (self.train.matrix, *also_seen))
-        return lister.top(People(self.train.matrix, self.users), self.n)[0]
+        ranker = TopNRanker(scorer, item_offsets(scorer, self.train), (self.train.matrix, *also_seen))
+        return ranker.top(UserBatch(self.train.matrix, self.users), self.n)[0]
 
-    def predictions(self, scorer: Scorer) -> Array:
+    def predicted_ratings(self, scorer: Scorer) -> Array:
         return predict_known(scorer, self.train, *self.codes)
 
-    def sit(self, fitted: Recommender) -> Answers:
+    def predict(self, fitted: Recommender) -> Predictions:
         # Validation items stay out of the lists, unless they are what is being asked about.
         also_seen = () if fitted.held_out is None else (fitted.held_out > self.cells,)
-        predicted = self.predictions(fitted.scorer).astype(np.float32) if fitted.predicts_ratings else None
-        return Answers(self.lists(fitted.scorer, also_seen), predicted)
+        predicted = (
+            self.predicted_ratings(fitted.scorer).astype(np.float32) if fitted.predicts_ratings else None
+        )
+        return Predictions(self.lists(fitted.scorer, also_seen), predicted)
 
     def rmse(self, predicted: Array) -> float:
         return _mean(np.square(predicted - self.test.values)) ** 0.5
@@ -123,8 +125,8 @@ class Exam:
 class Evaluation(Mapping[str, float]):
     """Metrics by name. `rmse` and `mae` are there for models that predict ratings."""
 
-    exam: Exam
-    answers: Answers
+    evaluator: Evaluator
+    predictions: Predictions
 
     def __getitem__(self, name: str) -> float:
         return self._metrics[name]
@@ -141,12 +143,14 @@ class Evaluation(Mapping[str, float]):
     @cached_property
     def per_user(self) -> pd.DataFrame:
         """For each test user: training rows, list quality, and sums of rating errors."""
-        train, test = self.exam.train, self.exam.test
+        train, test = self.evaluator.train, self.evaluator.test
         in_train = train.users.get_indexer(test.users)
-        frame = pd.DataFrame(self.exam.list_quality(self.answers.lists), self.exam.users).reindex(in_train)
+        frame = pd.DataFrame(
+            self.evaluator.list_quality(self.predictions.lists), self.evaluator.users
+        ).reindex(in_train)
         frame = frame.set_axis(test.users).assign(history=np.append(train.user_counts, 0)[in_train])
-        if self.answers.predicted is not None:
-            errors = self.answers.predicted - test.values
+        if self.predictions.ratings is not None:
+            errors = self.predictions.ratings - test.values
             sums = {"rated": ~np.isnan(errors), "squared_error": errors**2, "absolute_error": abs(errors)}
             for name, terms in sums.items():
                 frame[name] = np.bincount(test.user_codes, np.nan_to_num(terms), len(frame))
@@ -154,25 +158,26 @@ class Evaluation(Mapping[str, float]):
 
     @cached_property
     def _metrics(self) -> dict[str, float]:
-        exam, lists = self.exam, self.answers.lists
+        evaluator, lists = self.evaluator, self.predictions.lists
         metrics = {}
-        if (predicted := self.answers.predicted) is not None:
-            metrics = {"rmse": exam.rmse(predicted), "mae": _mean(abs(predicted - exam.test.values))}
-        metrics |= {name: _mean(values) for name, values in exam.list_quality(lists).items()}
+        if (predicted := self.predictions.ratings) is not None:
+            metrics = {
+                "rmse": evaluator.rmse(predicted),
+                "mae": _mean(abs(predicted - evaluator.test.values)),
+            }
+        metrics |= {name: _mean(values) for name, values in evaluator.list_quality(lists).items()}
         listed = lists[lists != NOTHING]
-        times_listed = np.bincount(listed, minlength=len(exam.train.items)).astype(float)
+        times_listed = np.bincount(listed, minlength=len(evaluator.train.items)).astype(float)
         # Two lists share an item once for each pair of lists that hold it.
-        possible = (len(lists) - 1) * len(listed)
-        users, items = exam.codes
+        in_common, possible = float(times_listed @ (times_listed - 1)), (len(lists) - 1) * len(listed)
+        users, items = evaluator.codes
         return metrics | {
             "coverage": float((times_listed > 0).mean()),
-            "popularity": _mean(np.log1p(exam.train.item_counts[listed])),
-            "personalization": 1 - float(times_listed @ (times_listed - 1)) / possible
-            if possible
-            else np.nan,
+            "popularity": _mean(np.log1p(evaluator.train.item_counts[listed])),
+            "personalization": 1 - in_common / possible if possible else np.nan,
             "users": int(self.per_user["ndcg"].notna().sum()),
-            "cold_users": len(np.unique(exam.test.user_codes[users < 0])),
-            "cold_items": len(np.unique(exam.test.item_codes[items < 0])),
+            "cold_users": len(np.unique(evaluator.test.user_codes[users < 0])),
+            "cold_items": len(np.unique(evaluator.test.item_codes[items < 0])),
         }
 
 
@@ -183,9 +188,9 @@ def evaluate(
     liked_above: float | None = None,
     most_users: int | None = None,
 ) -> Evaluation:
-    """Judge a model on held-out rows, ranking the whole catalogue. docs/evaluation.md defines the metrics."""
-    exam = Exam(fitted.ratings, test, liked_above, checked_length(n), most_users)
-    return Evaluation(exam, exam.sit(fitted))
+    """ValidationScorer a model on held-out rows, ranking the whole catalogue. docs/evaluation.md defines the metrics."""
+    evaluator = Evaluator(fitted.ratings, test, liked_above, checked_length(n), most_users)
+    return Evaluation(evaluator, evaluator.predict(fitted))
 
 
 def _mean(values: Array) -> float:

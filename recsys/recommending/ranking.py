@@ -1,4 +1,4 @@
-"""From scores to top-N lists of item codes, a block of people at a time."""
+"""From scores to top-N lists of item codes, a block of users at a time."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from recsys.compute.parallel import parallel_map, spans
 from recsys.compute.products import block_size
 from recsys.compute.top_n import NOTHING, best_columns, empty_places
 from recsys.data.ratings import Ratings
-from recsys.recommending.scorer import People, Scorer
+from recsys.recommending.scorer import Scorer, UserBatch
 
 _NICHE_POOL = 200
 _TIE_BREAK = 1e-9
@@ -27,21 +27,22 @@ def item_offsets(scorer: Scorer, ratings: Ratings, by_rating: bool = False) -> A
 
 
 @kernel
-def _strike_out(scores: Array, rows: Array, starts: Array, columns: Array) -> None:
+def _mask_seen(scores: Array, rows: Array, starts: Array, columns: Array) -> None:
     for place in range(len(rows)):
         for k in range(starts[rows[place]], starts[rows[place] + 1]):
             scores[place, columns[k]] = -np.inf
 
 
-def strike_out(scores: Array, rows: Array, seen: csr_array) -> None:
+def mask_seen(scores: Array, rows: Array, seen: csr_array) -> None:
     starts, columns = (part.astype(np.int32, copy=False) for part in (seen.indptr, seen.indices))
-    _strike_out(scores, rows.astype(np.int32, copy=False), starts, columns)
+    _mask_seen(scores, rows.astype(np.int32, copy=False), starts, columns)
 
 
 @dataclass(frozen=True, eq=False)
-class Lister:
-    """`offsets` of -inf rule an item out; `seen` matrices line up with the people's matrix.
+class TopNRanker:
+    """Turns a scorer's scores into top-N lists.
 
+    `offsets` of -inf rule an item out, and the `seen` matrices line up with the batch's matrix.
     `rarity` tilts each list within its best few hundred candidates, in units of their scores' spread.
     """
 
@@ -50,21 +51,21 @@ class Lister:
     seen: tuple[csr_array, ...]
     rarity: Array | None = None
 
-    def top(self, people: People, n: int) -> tuple[Array, Array]:
+    def top(self, batch: UserBatch, n: int) -> tuple[Array, Array]:
         """Item codes and scores, best first. A short list ends in NOTHING."""
-        items, scores = empty_places(len(people), min(n, len(self.offsets)))
+        items, scores = empty_places(len(batch), min(n, len(self.offsets)))
 
         def fill(block: slice) -> None:
-            some = People(people.matrix, people.rows[block], people.known)
+            some = UserBatch(batch.matrix, batch.rows[block], batch.known)
             items[block], scores[block] = self._block(some, items.shape[1])
 
-        parallel_map(fill, spans(len(people), block_size(len(self.offsets))))
+        parallel_map(fill, spans(len(batch), block_size(len(self.offsets))))
         return items, scores
 
-    def _block(self, people: People, n: int) -> tuple[Array, Array]:
-        scores = self.scorer.scores(people)
+    def _block(self, batch: UserBatch, n: int) -> tuple[Array, Array]:
+        scores = self.scorer.scores(batch)
         for seen in self.seen:
-            strike_out(scores, people.rows, seen)
+            mask_seen(scores, batch.rows, seen)
         if self.rarity is None:
             return best_columns(scores, self.offsets, n)
         items, scores = best_columns(scores, self.offsets, max(_NICHE_POOL, 3 * n))
@@ -83,6 +84,6 @@ def predict_known(scorer: Scorer, ratings: Ratings, users: Array, items: Array) 
     predicted = np.empty(len(users))
     predicted[~warm] = biases.estimate(users[~warm], items[~warm])
     wanted = np.bincount(users[warm], minlength=len(ratings.users)) > 0
-    people = People(ratings.matrix, np.flatnonzero(wanted))
-    predicted[warm] = scorer.predict(people, (np.cumsum(wanted) - 1)[users[warm]], items[warm])
+    batch = UserBatch(ratings.matrix, np.flatnonzero(wanted))
+    predicted[warm] = scorer.predict(batch, (np.cumsum(wanted) - 1)[users[warm]], items[warm])
     return predicted.clip(*ratings.scale)

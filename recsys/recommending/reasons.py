@@ -1,4 +1,4 @@
-"""Which of a person's own items stand behind a recommendation."""
+"""Which of a user's own items are the reasons for a recommendation."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -13,13 +13,13 @@ from recsys.compute.parallel import balanced_spans, parallel_map
 from recsys.compute.products import row_dots
 from recsys.compute.top_n import NOTHING, empty_places, insert
 from recsys.data.preference import disliked
-from recsys.recommending.scorer import People
-from recsys.recommending.similarity import Space
+from recsys.recommending.scorer import UserBatch
+from recsys.recommending.similarity import EmbeddingSpace
 
 
 @dataclass(frozen=True, eq=False)
 class Reasons:
-    """For each person and listed item in turn: cells of the history, strongest first, then NOTHING."""
+    """For each user and listed item in turn: cells of the history, strongest first, then NOTHING."""
 
     cells: Array
     weights: Array
@@ -29,43 +29,47 @@ class Reasons:
 @kernel
 def _strongest(weights: Array, starts: Array, cells: Array, best: Array) -> None:
     places, last = weights.shape[1], cells.shape[1] - 1
-    for person in range(len(starts) - 1):
-        for cell in range(starts[person], starts[person + 1]):
+    for row in range(len(starts) - 1):
+        for cell in range(starts[row], starts[row + 1]):
             for place in range(places):
-                if weights[cell, place] > best[person * places + place, last]:
-                    insert(cells, best, person * places + place, cell, weights[cell, place])
+                if weights[cell, place] > best[row * places + place, last]:
+                    insert(cells, best, row * places + place, cell, weights[cell, place])
 
 
-def find_reasons(space: Space, people: People, items: Array, n: int, account: bool = False) -> Reasons:
-    """The n strongest for each of `items` (people × places).
+def find_reasons(
+    space: EmbeddingSpace, batch: UserBatch, items: Array, n: int, complete: bool = False
+) -> Reasons:
+    """The n strongest reasons for each of `items` (users × places).
 
-    A reason speaks for the item and was not disliked; an `account` leaves nothing out.
+    A reason has a positive weight and was not disliked. `complete` lifts both conditions.
     """
-    history = people.history
+    history = batch.history
     targets = items[entry_rows(history)]
-    weights = space.scorer.contributions(people, items)
+    weights = space.scorer.contributions(batch, items)
     exact = weights is not None
     if weights is None:
         directions = space.directions("items")
         had = np.repeat(history.indices, items.shape[1])
         weights = row_dots(directions, had, directions, targets.ravel()).reshape(targets.shape)
         weights[targets == history.indices[:, None]] = -np.inf
-    if not account:
+    if not complete:
         weights[disliked(history.data, space.ratings)] = -np.inf
-    cells, best = empty_places(items.size, n, -np.inf if account else 0)
+    cells, best = empty_places(items.size, n, -np.inf if complete else 0)
     _strongest(np.ascontiguousarray(weights, np.float32), history.indptr.astype(np.int32), cells, best)
     return Reasons(cells, best, "contribution" if exact else "similarity")
 
 
-def cite(space: Space, people: People, items: Array, n: int) -> tuple[pd.arrays.ArrowExtensionArray, str]:
-    """For each cell of `items`, a list of up to n item ids behind it; and what the reasons rest on."""
+def reason_ids(
+    space: EmbeddingSpace, batch: UserBatch, items: Array, n: int
+) -> tuple[pd.arrays.ArrowExtensionArray, str]:
+    """For each cell of `items`, a list of up to n item ids behind it; and their basis."""
 
     def block(rows: slice) -> tuple[Array, str]:
-        some = People(people.matrix, people.rows[rows], people.known)
+        some = UserBatch(batch.matrix, batch.rows[rows], batch.known)
         found = find_reasons(space, some, items[rows].clip(min=0), n)
         return np.append(some.history.indices, NOTHING)[found.cells], found.basis
 
-    starts = np.r_[0, np.cumsum(np.diff(people.matrix.indptr)[people.rows])]
+    starts = np.r_[0, np.cumsum(np.diff(batch.matrix.indptr)[batch.rows])]
     pieces = balanced_spans(starts, row_cost=100, piece_cost=400_000 // items.shape[1] + 1)
     blocks = parallel_map(block, pieces) or [(np.empty((0, n), dtype=np.int32), "")]
     codes = np.vstack([codes for codes, _ in blocks])

@@ -1,7 +1,7 @@
-"""A trained model, spoken to in the data's own ids."""
+"""A trained model's lists, predictions and explanations, in the data's own ids."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import IO, Any, Literal
@@ -20,10 +20,10 @@ from recsys.data.storable import storable
 from recsys.errors import InputError
 from recsys.recommending.counts import CountScorer
 from recsys.recommending.ranking import predict_known
-from recsys.recommending.reasons import cite, find_reasons
-from recsys.recommending.rules import Rules
-from recsys.recommending.scorer import Biases, People, Scorer
-from recsys.recommending.similarity import Space
+from recsys.recommending.reasons import find_reasons, reason_ids
+from recsys.recommending.rules import Order, Rules
+from recsys.recommending.scorer import Biases, Scorer, UserBatch
+from recsys.recommending.similarity import EmbeddingSpace
 from recsys.storage import archive
 
 Tastes = Mapping[Any, float | None] | Iterable[Any]
@@ -52,8 +52,8 @@ class Recommender:
         return self.scorer.rating_biases() is not None
 
     @cached_property
-    def space(self) -> Space:
-        return Space(self.scorer, self.ratings)
+    def space(self) -> EmbeddingSpace:
+        return EmbeddingSpace(self.scorer, self.ratings)
 
     def predict(self, users: Any, items: Any, unknown: Literal["error", "baseline"] = "error") -> Array:
         """The rating of each (user, item) pair, in the file's units and within its scale."""
@@ -83,31 +83,65 @@ class Recommender:
         table[self.ratings.user_codes[given], self.ratings.item_codes[given]] = self.ratings.values[given]
         return pd.DataFrame(table, self.ratings.users, self.ratings.items)
 
-    def recommend(self, users: Any = None, n: int = 10, *, reasons: int = 0, **rules: Any) -> pd.DataFrame:
+    def recommend(
+        self,
+        users: Any = None,
+        n: int = 10,
+        *,
+        reasons: int = 0,
+        categories: Collection[str] | None = None,
+        allow: Collection[Any] | None = None,
+        block: Collection[Any] | None = None,
+        repeats: bool = False,
+        niche: float = 0.0,
+        order: Order = "default",
+    ) -> pd.DataFrame:
         """The top n for each user, or for everyone: user, rank, item, score. See `Rules` for the rest.
 
         `reasons=3` adds `because` (up to three of the user's own items) and `basis`. Where a list is
         short, `.attrs["note"]` says why.
         """
+        rules = Rules(
+            categories=categories, allow=allow, block=block, repeats=repeats, niche=niche, order=order
+        )
+        return self.lists(users, n, reasons, rules)
+
+    def lists(self, users: Any, n: int, reasons: int, rules: Rules) -> pd.DataFrame:
+        """`recommend`, with its rules in one object."""
         everyone = np.arange(len(self.ratings.users), dtype=np.int32)
         codes = everyone if users is None else codes_of(users, self.ratings.users, "user")
         seen = (self.ratings.matrix,) if self.held_out is None else (self.ratings.matrix, self.held_out)
-        people = People(self.ratings.matrix, codes)
-        return self._lists(self.scorer, people, self.ratings.users, seen, n, reasons, rules)
+        batch = UserBatch(self.ratings.matrix, codes)
+        return self._top_n(self.scorer, batch, self.ratings.users, seen, n, reasons, rules)
 
-    def recommend_for(self, tastes: Tastes, n: int = 10, *, reasons: int = 0, **rules: Any) -> pd.DataFrame:
+    def recommend_for(
+        self,
+        tastes: Tastes,
+        n: int = 10,
+        *,
+        reasons: int = 0,
+        categories: Collection[str] | None = None,
+        allow: Collection[Any] | None = None,
+        block: Collection[Any] | None = None,
+        repeats: bool = False,
+        niche: float = 0.0,
+        order: Order = "default",
+    ) -> pd.DataFrame:
         """A list for someone new, from {item: value} or from items alone, which count as liked.
 
         With nothing to go on it holds popular items, and `.attrs["popular"]` is true.
         """
-        person = self._newcomer(tastes)
-        values, (low, high) = person.history.data, self.ratings.scale
+        rules = Rules(
+            categories=categories, allow=allow, block=block, repeats=repeats, niche=niche, order=order
+        )
+        batch = self._newcomer(tastes)
+        values, (low, high) = batch.history.data, self.ratings.scale
         only_dislikes = self.ratings.kind == "ratings" and bool((values < (low + high) / 2).all())
         popular = not len(values) or (only_dislikes and not self.scorer.ranks_by_rating())
         scorer = self.scorer
         if popular:
-            scorer, rules = CountScorer(self.ratings.item_counts), {**rules, "order": "default"}
-        frame = self._lists(scorer, person, pd.Index([NEWCOMER]), (person.matrix,), n, reasons, rules)
+            scorer, rules = CountScorer(self.ratings.item_counts), replace(rules, order="default")
+        frame = self._top_n(scorer, batch, pd.Index([NEWCOMER]), (batch.matrix,), n, reasons, rules)
         frame.attrs["popular"] = popular
         return frame
 
@@ -138,12 +172,12 @@ class Recommender:
         adds up to the score, with a column that marks the disliked.
         """
         users, items = self._pairs([user], [item])
-        person = People(self.ratings.matrix, users)
-        count = person.history.nnz if n is None else min(checked_length(n), person.history.nnz)
-        found = find_reasons(self.space, person, items[None], count, account=n is None)
+        batch = UserBatch(self.ratings.matrix, users)
+        count = batch.history.nnz if n is None else min(checked_length(n), batch.history.nnz)
+        found = find_reasons(self.space, batch, items[None], count, complete=n is None)
         filled = found.cells != NOTHING
         cells = found.cells[filled]
-        own = {"item": self.ratings.items[person.history.indices[cells]], "value": person.history.data[cells]}
+        own = {"item": self.ratings.items[batch.history.indices[cells]], "value": batch.history.data[cells]}
         frame = pd.DataFrame({**own, "weight": found.weights[filled], "basis": found.basis})
         return frame.assign(disliked=disliked(own["value"], self.ratings)) if n is None else frame
 
@@ -167,45 +201,44 @@ class Recommender:
         user, item = np.broadcast_arrays(user, item)
         return user.copy(), item.copy()
 
-    def _newcomer(self, tastes: Tastes) -> People:
-        rates, (low, high) = self.ratings.kind == "ratings", self.ratings.scale
-        liked = high if rates else 1.0
+    def _newcomer(self, tastes: Tastes) -> UserBatch:
+        has_ratings, (low, high) = self.ratings.kind == "ratings", self.ratings.scale
+        liked = high if has_ratings else 1.0
         if not isinstance(tastes, Mapping | pd.Series):
             tastes = dict.fromkeys(as_ids(tastes))
         codes = codes_of(list(tastes.keys()), self.ratings.items, "item")
         given = pd.Series([liked if value is None else value for _, value in tastes.items()], dtype=object)
         values = pd.to_numeric(given, errors="coerce").to_numpy(float)
-        valid = (low <= values) & (values <= high) if rates else (values > 0) & np.isfinite(values)
+        valid = (low <= values) & (values <= high) if has_ratings else (values > 0) & np.isfinite(values)
         if (wrong := ~valid & given.notna().to_numpy()).any():
-            wanted = f"a rating from {low:g} to {high:g}" if rates else "a count above 0"
+            wanted = f"a rating from {low:g} to {high:g}" if has_ratings else "a count above 0"
             raise InputError(f"The value for item “{self.ratings.items[codes[wrong][0]]}” must be {wanted}.")
         codes, first = np.unique(codes, return_index=True)
         cells = values[first].astype(np.float32), codes, np.array([0, len(codes)], dtype=np.int32)
-        return People(csr_array(cells, (1, len(self.ratings.items))), np.zeros(1, np.int32), known=False)
+        return UserBatch(csr_array(cells, (1, len(self.ratings.items))), np.zeros(1, np.int32), known=False)
 
-    def _lists(
+    def _top_n(
         self,
         scorer: Scorer,
-        people: People,
+        batch: UserBatch,
         ids: pd.Index,
         seen: tuple[csr_array, ...],
         n: int,
         reasons: int,
-        options: dict[str, Any],
+        rules: Rules,
     ) -> pd.DataFrame:
-        rules = Rules(**options)
         if rules.order == "rating" and not scorer.ranks_by_rating():
             raise InputError(
                 f"{self.model.title} can't order by predicted rating. Use a model such as SVDpp."
             )
-        items, scores = rules.lister(scorer, self.ratings, seen).top(people, checked_length(n))
+        items, scores = rules.ranker(scorer, self.ratings, seen).top(batch, checked_length(n))
         filled = items != NOTHING
-        person, place = np.nonzero(filled)
-        listed = {"user": ids.take(people.rows[person]), "rank": place + 1}
+        row, place = np.nonzero(filled)
+        listed = {"user": ids.take(batch.rows[row]), "rank": place + 1}
         listed |= {"item": self.ratings.items.take(items[filled]), "score": scores[filled]}
         frame = pd.DataFrame(listed, copy=False)
         if reasons:
-            cited, basis = cite(self.space, people, items, reasons)
+            cited, basis = reason_ids(self.space, batch, items, reasons)
             frame = frame.assign(because=cited[filled.ravel()], basis=basis)
         if short := int((filled.sum(axis=1) < n).sum()):
             frame.attrs["note"] = rules.shortfall(self.ratings, n, short)

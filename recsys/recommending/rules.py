@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,8 +11,10 @@ from recsys.compute.arrays import Array
 from recsys.data.ids import as_ids
 from recsys.data.ratings import Ratings
 from recsys.errors import InputError
-from recsys.recommending.ranking import Lister, item_offsets
+from recsys.recommending.ranking import TopNRanker, item_offsets
 from recsys.recommending.scorer import Scorer
+
+Order: TypeAlias = Literal["default", "rating"]
 
 _NICHE_STRENGTH = 4
 
@@ -26,7 +28,7 @@ class Rules:
     block: Collection[Any] | None = None
     repeats: bool = False
     niche: float = 0.0
-    order: Literal["default", "rating"] = "default"
+    order: Order = "default"
 
     def __post_init__(self) -> None:
         if not -1 <= self.niche <= 1:
@@ -34,14 +36,14 @@ class Rules:
         if self.order not in ("default", "rating"):
             raise InputError(f"order is {self.order!r}. Use 'default' or 'rating'.")
 
-    def lister(self, scorer: Scorer, ratings: Ratings, seen: tuple[csr_array, ...]) -> Lister:
+    def ranker(self, scorer: Scorer, ratings: Ratings, seen: tuple[csr_array, ...]) -> TopNRanker:
         offsets = item_offsets(scorer, ratings, by_rating=self.order == "rating")
         offsets[~self.qualifying(ratings)] = -np.inf
         rarity = None
         if self.niche:
-            fame = np.log1p(ratings.item_counts)
-            rarity = (-_NICHE_STRENGTH * self.niche * fame / (fame.std() or 1)).astype(np.float32)
-        return Lister(scorer, offsets, () if self.repeats else seen, rarity)
+            popularity = np.log1p(ratings.item_counts)
+            rarity = (-_NICHE_STRENGTH * self.niche * popularity / (popularity.std() or 1)).astype(np.float32)
+        return TopNRanker(scorer, offsets, () if self.repeats else seen, rarity)
 
     def qualifying(self, ratings: Ratings) -> Array:
         items, catalog = ratings.items, ratings.catalog

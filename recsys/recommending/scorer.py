@@ -13,7 +13,7 @@ from recsys.data.storable import storable
 
 
 @dataclass(frozen=True, eq=False)
-class People:
+class UserBatch:
     """Some rows of a matrix of raw values: users who were trained on, or newcomers if not `known`."""
 
     matrix: csr_array
@@ -51,8 +51,8 @@ class Biases:
 
 class Scorer(ABC):
     @abstractmethod
-    def scores(self, people: People) -> Array:
-        """People × items, higher is better, in a new C-contiguous float32 array."""
+    def scores(self, batch: UserBatch) -> Array:
+        """Users × items, higher is better, in a new C-contiguous float32 array."""
 
     def check(self, shape: tuple[int, int]) -> None:  # noqa: B027
         """Raise if it was not made for this many users and items."""
@@ -65,16 +65,16 @@ class Scorer(ABC):
         """Whether `scores` are predicted ratings."""
         return False
 
-    def predict(self, people: People, who: Array, items: Array) -> Array:
-        """The unclipped rating of each pair; `who` counts within `people`."""
+    def predict(self, batch: UserBatch, who: Array, items: Array) -> Array:
+        """The unclipped rating of each pair; `who` holds positions in `batch`."""
         raise NotImplementedError
 
     def uncertainty(self, users: Array, items: Array) -> Array | None:
         """One standard deviation of each pair's rating, where the model knows it."""
         return None
 
-    def contributions(self, people: People, items: Array) -> Array | None:
-        """How each cell of `people.history` adds to the score of each of that person's `items`.
+    def contributions(self, batch: UserBatch, items: Array) -> Array | None:
+        """How each cell of `batch.history` adds to the score of each of that user's `items`.
 
         None if the score is not a sum over the history.
         """

@@ -24,7 +24,7 @@ _SHRINKAGE = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Space:
+class EmbeddingSpace:
     """The model's factors. For a model without any, the data's leading singular vectors stand in."""
 
     scorer: Scorer

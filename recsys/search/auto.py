@@ -1,7 +1,7 @@
 """Auto and tuning. The budget is counted in estimated work, never by the clock, so a seed repeats."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import pandas as pd
@@ -15,8 +15,8 @@ from recsys.errors import Cancelled, InputError
 from recsys.models import MODELS, Baseline, Popularity
 from recsys.models.model import Model
 from recsys.recommending.recommender import Recommender
-from recsys.search.scheduler import Contest, OnTrial
-from recsys.search.validation import Trial, Tryout
+from recsys.search.scheduler import OnTrial, SearchScheduler
+from recsys.search.validation import Trial, ValidationExperiment
 
 Effort: TypeAlias = Literal["quick", "normal", "thorough"]
 
@@ -25,7 +25,7 @@ EFFORTS: dict[Effort, int] = {"quick": 1, "normal": 4, "thorough": 20}
 
 @storable("Search")
 @dataclass(frozen=True)
-class Search:
+class SearchResult:
     """Every trial in order, and the winners. `finished` is false after cancelling."""
 
     trials: tuple[Trial, ...]
@@ -40,7 +40,7 @@ def trial_table(trials: Sequence[Trial]) -> pd.DataFrame:
         {
             "model": each.model.title,
             "settings": each.model.describe(),
-            "rmse" if each.model.rates else "ndcg": each.score,
+            "rmse" if each.model.predicts_ratings else "ndcg": each.score,
         }
         for each in trials
     ]
@@ -48,7 +48,7 @@ def trial_table(trials: Sequence[Trial]) -> pd.DataFrame:
 
 
 @dataclass(frozen=True, eq=False)
-class Best:
+class AutoResult:
     """The winners, fitted on all the ratings that the search was given."""
 
     ranker: Recommender
@@ -56,24 +56,49 @@ class Best:
     trials: pd.DataFrame
 
 
-def auto(ratings: Ratings, seed: int = 0, **options: Any) -> Best:
-    """The best ranker and, for ratings, the best rating predictor. The options are those of `search`."""
-    found = search(ratings, seed=seed, **options)
+def auto(
+    ratings: Ratings,
+    seed: int = 0,
+    *,
+    effort: Effort = "normal",
+    split: Split | None = None,
+    executor: Any = None,
+    memory: float | None = None,
+    on_trial: OnTrial | None = None,
+    cancel: Signal | None = None,
+) -> AutoResult:
+    """The best ranker and, for ratings, the best rating predictor, chosen on a validation part.
+
+    `split` says how that part is cut, and `memory` how many bytes a model may need. `on_trial` gets each
+    trial and the share of the budget used. Setting `cancel` keeps the best so far.
+    """
+    found = search(**locals())
     assert found.ranker
     rater = found.rater.fit(ratings) if found.rater else None
-    return Best(found.ranker.fit(ratings), rater, trial_table(found.trials))
+    return AutoResult(found.ranker.fit(ratings), rater, trial_table(found.trials))
 
 
-def tune(model: Model, ratings: Ratings, seed: int = 0, **options: Any) -> Recommender:
-    """The same search within one kind of model, starting from its settings."""
-    found = search(ratings, only=model, seed=seed, **options)
+def tune(
+    model: Model,
+    ratings: Ratings,
+    seed: int = 0,
+    *,
+    effort: Effort = "normal",
+    split: Split | None = None,
+    executor: Any = None,
+    memory: float | None = None,
+    on_trial: OnTrial | None = None,
+    cancel: Signal | None = None,
+) -> Recommender:
+    """The best settings for one kind of model, starting from its own. The keywords are those of `auto`."""
+    found = search(**locals())
     return (found.ranker or found.rater or model).fit(ratings)
 
 
 def search(
     ratings: Ratings,
     *,
-    only: Model | None = None,
+    model: Model | None = None,
     effort: Effort = "normal",
     seed: int = 0,
     split: Split | None = None,
@@ -81,34 +106,34 @@ def search(
     memory: float | None = None,
     on_trial: OnTrial | None = None,
     cancel: Signal | None = None,
-) -> Search:
-    """Try models on a validation part that is cut from `ratings` the way that `split` cuts.
-
-    `on_trial` gets each trial and the share of the budget used. Setting `cancel` keeps the best so far.
-    """
+) -> SearchResult:
+    """The search behind `auto` or, given a `model`, behind `tune`. It fits no winner."""
     if not isinstance(ratings, Ratings):
         raise InputError("Auto takes Ratings. Pass your file or DataFrame to recsys.read_ratings first.")
     if effort not in EFFORTS:
         raise InputError(f"effort is {effort!r}. Use one of: {', '.join(EFFORTS)}.")
-    if only:
-        only.check(ratings, memory)
-    tryout = Tryout(ratings, (split or Split(seed=seed)).for_validation())
-    bases = [only] if only else [_seeded(kind(), seed) for kind in MODELS.values() if kind().suits(ratings)]
-    contest = Contest(tryout, EFFORTS[effort], seed, memory, on_trial)
+    if model:
+        model.check(ratings, memory)
+    validation = ValidationExperiment(ratings, (split or Split(seed=seed)).for_validation())
+    bases = (
+        [model]
+        if model
+        else [kind().with_settings(seed=seed) for kind in MODELS.values() if kind().suits(ratings)]
+    )
+    scheduler = SearchScheduler(validation, EFFORTS[effort], seed, memory, on_trial)
     finished = True
     try:
-        with cancellable(cancel), workers(executor, tryout) as mapper:
-            contest.hold(bases, mapper)
+        with cancellable(cancel), workers(executor, validation) as mapper:
+            scheduler.run(bases, mapper)
     except Cancelled:
-        if not contest.trials:
+        if not scheduler.trials:
             raise
         finished = False
     # Where the data is too small to judge anything, the plainest model stands.
-    fallbacks = [only] if only else [Popularity(), Baseline()]
-    plain = {model.rates: model for model in fallbacks if model.suits(ratings)}
-    ranker, rater = (contest.winner(rates) or plain.get(rates) for rates in (False, True))
-    return Search(tuple(contest.trials), ranker, rater, finished)
-
-
-def _seeded(model: Model, seed: int) -> Model:
-    return replace(model, **{"seed": seed}) if "seed" in model.settings() else model
+    fallbacks = [model] if model else [Popularity(), Baseline()]
+    plain = {each.predicts_ratings: each for each in fallbacks if each.suits(ratings)}
+    ranker, rater = (
+        scheduler.winner(predicts_ratings) or plain.get(predicts_ratings)
+        for predicts_ratings in (False, True)
+    )
+    return SearchResult(tuple(scheduler.trials), ranker, rater, finished)

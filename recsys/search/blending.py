@@ -8,65 +8,71 @@ from recsys.compute.arrays import Array
 from recsys.compute.parallel import parallel_map, spans
 from recsys.compute.products import block_size
 from recsys.compute.top_n import NOTHING, best_columns
-from recsys.models.blend import Blend, equalisers
+from recsys.models.blend import Blend, inverse_norms
 from recsys.models.model import Model
-from recsys.recommending.metrics import Exam
-from recsys.recommending.ranking import item_offsets, strike_out
-from recsys.recommending.scorer import People, Scorer
-from recsys.search.validation import Trial, Tryout
+from recsys.recommending.metrics import Evaluator
+from recsys.recommending.ranking import item_offsets, mask_seen
+from recsys.recommending.scorer import Scorer, UserBatch
+from recsys.search.validation import Trial, ValidationExperiment
 
 _ROUNDS = 8
 _CANDIDATES = 25
 
 
-def best_blend(tryout: Tryout, models: Sequence[Model]) -> Trial | None:
+def best_blend(validation: ValidationExperiment, models: Sequence[Model]) -> Trial | None:
     """The best mix of `models` on the validation part, or None where that is one model alone."""
-    if models[0].rates:
-        exam = tryout.judge(True).exam
-        opinions = np.array(parallel_map(tryout.predictions, models))
-        votes, merit = _elect(opinions, lambda mixed: -exam.rmse(mixed))
+    if models[0].predicts_ratings:
+        evaluator = validation.validation_scorer(True).evaluator
+        member_scores = np.array(parallel_map(validation.fit_and_predict, models))
+        votes, objective = _select_greedily(member_scores, lambda mixed: -evaluator.rmse(mixed))
     else:
-        exam = tryout.judge(False).exam
-        items, opinions = _shortlists(exam, parallel_map(tryout.scorer, models))
-        votes, merit = _elect(opinions, lambda mixed: exam.ndcg(_top(items, mixed, exam.n)))
+        evaluator = validation.validation_scorer(False).evaluator
+        items, member_scores = _candidate_scores(evaluator, parallel_map(validation.fit_scorer, models))
+        votes, objective = _select_greedily(
+            member_scores, lambda mixed: evaluator.ndcg(_top(items, mixed, evaluator.n))
+        )
     chosen = np.flatnonzero(votes).tolist()
     if len(chosen) < 2:
         return None
     weights = votes[chosen] // np.gcd.reduce(votes)
-    return Trial(Blend(members=tuple(models[k] for k in chosen), weights=tuple(weights)), abs(merit))
+    return Trial(Blend(members=tuple(models[k] for k in chosen), weights=tuple(weights)), abs(objective))
 
 
-def _elect(opinions: Array, merit_of: Callable[[Array], float]) -> tuple[Array, float]:
+def _select_greedily(member_scores: Array, objective_of: Callable[[Array], float]) -> tuple[Array, float]:
     """Each round gives a vote to the member that helps the mean most. The best round's votes count."""
-    votes, total = np.zeros(len(opinions), dtype=np.int64), np.zeros_like(opinions[0])
-    best_votes, best_merit = votes.copy(), -np.inf
+    votes, total = np.zeros(len(member_scores), dtype=np.int64), np.zeros_like(member_scores[0])
+    best_votes, best_objective = votes.copy(), -np.inf
     for count in range(1, _ROUNDS + 1):
-        merits = [merit_of((total + opinion) / count) for opinion in opinions]
-        winner = int(np.argmax(merits))
+        objectives = [objective_of((total + scores) / count) for scores in member_scores]
+        winner = int(np.argmax(objectives))
         votes[winner] += 1
-        total += opinions[winner]
-        if merits[winner] > best_merit:
-            best_votes, best_merit = votes.copy(), merits[winner]
-    return best_votes, best_merit
+        total += member_scores[winner]
+        if objectives[winner] > best_objective:
+            best_votes, best_objective = votes.copy(), objectives[winner]
+    return best_votes, best_objective
 
 
-def _shortlists(exam: Exam, scorers: Sequence[Scorer]) -> tuple[Array, Array]:
+def _candidate_scores(evaluator: Evaluator, scorers: Sequence[Scorer]) -> tuple[Array, Array]:
     """For each user, every member's favourite items; and each member's scores for all of them."""
-    offsets = item_offsets(scorers[0], exam.train)
+    offsets = item_offsets(scorers[0], evaluator.train)
 
     def block(span: slice) -> tuple[Array, Array]:
-        people = People(exam.train.matrix, exam.users[span])
-        each = [scorer.scores(people) for scorer in scorers]
+        batch = UserBatch(evaluator.train.matrix, evaluator.users[span])
+        each = [scorer.scores(batch) for scorer in scorers]
         for scores in each:
-            scores *= equalisers(scores)[:, None]
-            strike_out(scores, people.rows, people.matrix)
+            scores *= inverse_norms(scores)[:, None]
+            mask_seen(scores, batch.rows, batch.matrix)
         items = np.sort(np.hstack([best_columns(scores, offsets, _CANDIDATES)[0] for scores in each]))
         items[:, 1:][items[:, 1:] == items[:, :-1]] = NOTHING
-        opinions = np.array([np.take_along_axis(scores, items, axis=1) + offsets[items] for scores in each])
-        return items, np.where(items == NOTHING, np.float32(-np.inf), opinions)
+        member_scores = np.array(
+            [np.take_along_axis(scores, items, axis=1) + offsets[items] for scores in each]
+        )
+        return items, np.where(items == NOTHING, np.float32(-np.inf), member_scores)
 
-    items, opinions = zip(*parallel_map(block, spans(len(exam.users), block_size(len(offsets)))), strict=True)
-    return np.vstack(items), np.concatenate(opinions, axis=1)
+    items, member_scores = zip(
+        *parallel_map(block, spans(len(evaluator.users), block_size(len(offsets)))), strict=True
+    )
+    return np.vstack(items), np.concatenate(member_scores, axis=1)
 
 
 def _top(items: Array, scores: Array, n: int) -> Array:

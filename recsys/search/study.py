@@ -42,7 +42,9 @@ class Study:
     @property
     def best(self) -> Trial | None:
         return max(
-            (each for each in self.trials if each.merit > -np.inf), key=lambda t: t.merit, default=None
+            (each for each in self.trials if each.objective > -np.inf),
+            key=lambda t: t.objective,
+            default=None,
         )
 
     def first_cost(self, most: float) -> float:
@@ -54,26 +56,28 @@ class Study:
         for _ in range(_MOST_REFUSALS):
             if self.allowance <= 0 or not (self._starts or self._space):
                 break
-            model, ticket = self._proposal()
+            model, optuna_trial = self._proposal()
             if model not in self._asked and (cost := self.cost(model)) <= self.allowance:
                 self.allowance -= cost
-                self._asked[model] = ticket
+                self._asked[model] = optuna_trial
                 return model
-            if ticket:
-                self._study.tell(ticket, -np.inf)  # so that Optuna learns to stay away
+            if optuna_trial:
+                self._study.tell(optuna_trial, -np.inf)  # so that Optuna learns to stay away
         self.allowance = 0
         return None
 
     def tell(self, asked: Model, trial: Trial) -> None:
         self.trials.append(trial)
-        if ticket := self._asked[asked]:
-            self._study.tell(ticket, trial.merit)
+        if optuna_trial := self._asked[asked]:
+            self._study.tell(optuna_trial, trial.objective)
 
     def _proposal(self) -> tuple[Model, Any]:
         if not self._starts:
             best = self.best if next(self._turns) % _WIDE_EVERY else None
-            ticket = self._study.ask(self._distributions(best.model if best else None))
-            return replace(self.base, **{name: _tidy(value) for name, value in ticket.params.items()}), ticket
+            optuna_trial = self._study.ask(self._distributions(best.model if best else None))
+            return replace(
+                self.base, **{name: _rounded(value) for name, value in optuna_trial.params.items()}
+            ), optuna_trial
         model = self._starts.pop(0)
         values, settings = {name: getattr(model, name) for name in self._space}, model.settings()
         if not all(min(span := settings[name].search or ()) <= values[name] <= max(span) for name in values):
@@ -101,6 +105,6 @@ def _distribution(setting: Setting, near: float | None) -> Any:
     return FloatDistribution(low, high, log=log)
 
 
-def _tidy(value: Any) -> Any:
+def _rounded(value: Any) -> Any:
     """Two figures are as good as sixteen, and can be typed."""
     return round(float(f"{value:.2g}"), 5) if isinstance(value, float) else value

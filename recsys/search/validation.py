@@ -1,4 +1,4 @@
-"""The validation cut that a search works on, and the tasks that workers run on it."""
+"""The validation part that a search scores on, and the tasks that workers run on it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,13 +8,13 @@ import numpy as np
 from recsys.compute.arrays import Array
 from recsys.data.storable import storable
 from recsys.errors import TrainingError
-from recsys.evaluation.experiment import Experiment, stopped_at_best, without_early_stopping
+from recsys.evaluation.experiment import Experiment, stopped_at_best
 from recsys.models.model import Model
-from recsys.models.training import Judge
+from recsys.models.training import ValidationScorer
 from recsys.recommending.scorer import Scorer
 
-# Choosing between models needs a steadier score than drawing a curve does.
-_THOROUGH = 3
+# Choosing between models needs a larger sample than drawing a curve does.
+_SAMPLE_SCALE = 3
 
 
 @storable("Trial")
@@ -26,40 +26,40 @@ class Trial:
     score: float
 
     @property
-    def merit(self) -> float:
-        """Higher is better."""
-        return -np.inf if np.isnan(self.score) else -self.score if self.model.rates else self.score
+    def objective(self) -> float:
+        """The score, signed so that higher is better."""
+        return -np.inf if np.isnan(self.score) else -self.score if self.model.predicts_ratings else self.score
 
 
-class Tryout(Experiment):
+class ValidationExperiment(Experiment):
     """An experiment whose held-out part is for validation."""
 
-    def judge(self, by_rating: bool) -> Judge:
-        return self._judges[by_rating]
+    def validation_scorer(self, by_rating: bool) -> ValidationScorer:
+        return self._scorers[by_rating]
 
     def cost(self, model: Model) -> float:
         """About how many seconds a trial takes on one core."""
-        cells = 0 if model.rates else len(self.judge(False).exam.users) * len(self.train.items)
-        return 0.02 + model.work(self.train) + 3e-9 * cells
+        lists = 0 if model.predicts_ratings else len(self.validation_scorer(False).evaluator.users)
+        return 0.02 + model.estimated_seconds(self.train) + 3e-9 * (lists * len(self.train.items))
 
-    def attempt(self, model: Model) -> Trial:
+    def run_trial(self, model: Model) -> Trial:
         assert self.parts
         # Rating error is cheap enough to measure after every epoch; lists are not.
-        watched = model.rates and model.stops_early
+        watched = model.predicts_ratings and model.stops_early
         try:
             fitted = model.fit(self.train, self.parts[1] if watched else None)
         except TrainingError:
             return Trial(model, np.nan)
-        settled = without_early_stopping(stopped_at_best(model, fitted.history))
-        return Trial(settled, self.judge(model.rates)(fitted.scorer))
+        settled = stopped_at_best(model, fitted.history).with_settings(patience=0)
+        return Trial(settled, self.validation_scorer(model.predicts_ratings)(fitted.scorer))
 
-    def scorer(self, model: Model) -> Scorer:
+    def fit_scorer(self, model: Model) -> Scorer:
         return model.fit(self.train).scorer
 
-    def predictions(self, model: Model) -> Array:
-        return self.judge(True).exam.predictions(self.scorer(model))
+    def fit_and_predict(self, model: Model) -> Array:
+        return self.validation_scorer(True).evaluator.predicted_ratings(self.fit_scorer(model))
 
     @cached_property
-    def _judges(self) -> dict[bool, Judge]:
+    def _scorers(self) -> dict[bool, ValidationScorer]:
         assert self.parts
-        return {by_rating: Judge.of(*self.parts, by_rating, _THOROUGH) for by_rating in (False, True)}
+        return {each: ValidationScorer.of(*self.parts, each, _SAMPLE_SCALE) for each in (False, True)}

@@ -6,7 +6,7 @@ from typing import Any, cast
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
 from recsys.errors import InputError
-from recsys.evaluation.comparison import YARDSTICKS
+from recsys.evaluation.comparison import BASELINES
 from recsys.models import ALS, EASE, BiasedMF, SVDpp
 from recsys.models.model import Model
 from recsys.models.specs import from_spec, to_spec
@@ -49,8 +49,8 @@ class Wish:
         return f"Tuned {self.model.label()}" if self.effort else self.model.label()
 
     @property
-    def is_yardstick(self) -> bool:
-        return self.model in YARDSTICKS and not self.effort
+    def is_baseline(self) -> bool:
+        return self.model in BASELINES and not self.effort
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Board:
 
     def shown(self, ratings: Ratings, dataset: str) -> list[Wish]:
         chosen = starters(ratings, dataset) if self.wishes is None else self.wishes
-        wishes = dict.fromkeys([*map(Wish, YARDSTICKS), *chosen])
+        wishes = dict.fromkeys([*map(Wish, BASELINES), *chosen])
         return [wish for wish in wishes if wish.model is None or wish.model.suits(ratings)]
 
     def to_record(self, complete: bool) -> dict[str, Any]:
@@ -90,5 +90,5 @@ def starters(ratings: Ratings, dataset: str) -> tuple[Wish, ...]:
     """What is trained without being asked, so that every page has something to show."""
     if dataset == "example":
         return (Wish(WORKED_EXAMPLE),)
-    optional = [model for model in (EASE(), SVDpp()) if model.work(ratings) < _STARTER_SECONDS]
+    optional = [model for model in (EASE(), SVDpp()) if model.estimated_seconds(ratings) < _STARTER_SECONDS]
     return tuple(map(Wish, (ALS(), *optional)))

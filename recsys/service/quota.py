@@ -65,7 +65,7 @@ class Quota:
         model.check(ratings)
         if getattr(model, "factors", 0) > self.factors:
             raise refusal(f"This demo allows at most {self.factors:,.0f} factors.")
-        if (needed := model.memory(ratings) / MB) > self.job_memory_mb:
+        if (needed := model.estimated_bytes(ratings) / MB) > self.job_memory_mb:
             raise refusal(
                 f"{model.title} would need about {needed:,.0f} MB, and this demo gives a job "
                 f"{self.job_memory_mb:,.0f} MB. ALS with few factors needs far less."

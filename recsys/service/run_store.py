@@ -17,7 +17,7 @@ from recsys.models.model import Model
 from recsys.models.training import Epoch
 from recsys.recommending.recommender import Recommender
 from recsys.recommending.similarity import Side
-from recsys.search.auto import Search, search
+from recsys.search.auto import SearchResult, search
 from recsys.search.validation import Trial
 from recsys.service.app_state import SAMPLES, Site
 from recsys.service.jobs import Job
@@ -117,7 +117,7 @@ class Bench:
             job.rows += [row] if row else []
 
         experiment = self.experiment
-        self.site.make_room(model.memory(experiment.ratings))
+        self.site.make_room(model.estimated_bytes(experiment.ratings))
         run, key = experiment.run(model, report), experiment.key(model.fingerprint())
         # The outcome goes last, so a run that has one is whole.
         for part, content in (("model", run.fitted), ("outcome", run.outcome)):
@@ -135,7 +135,7 @@ class Bench:
             "memory": self.site.quota.job_memory,
             "on_trial": report,
         }
-        found = search(experiment.train, only=wish.model, effort=wish.effort, **options)
+        found = search(experiment.train, model=wish.model, effort=wish.effort, **options)
         job.stage, job.done = "Training the winners", 0.9
         # After Cancel, the best so far is still wanted.
         with cancellable(Event()):
@@ -148,5 +148,5 @@ class Bench:
         self.dataset.results.write(name, content, self.ratings)
 
 
-def winners(found: Search) -> list[Model]:
+def winners(found: SearchResult) -> list[Model]:
     return [model for model in (found.ranker, found.rater) if model]

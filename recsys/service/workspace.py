@@ -13,8 +13,8 @@ from recsys.evaluation.comparison import Comparison, distinct
 from recsys.evaluation.experiment import Outcome
 from recsys.models import Popularity
 from recsys.models.model import Model
-from recsys.search.auto import EFFORTS, Search
-from recsys.search.scheduler import budget
+from recsys.search.auto import EFFORTS, SearchResult
+from recsys.search.scheduler import search_budget
 from recsys.service.app_state import Site
 from recsys.service.jobs import Job, JobKey
 from recsys.service.plan import Board, Wish, starters
@@ -35,7 +35,7 @@ class Entry:
     label: str
     slug: str
     outcome: Outcome | None = None
-    search: Search | None = None
+    search: SearchResult | None = None
     job: Job | None = None
     problem: str = ""
 
@@ -72,7 +72,7 @@ class Desk:
         return self.bench.is_sample and self.bench.site.hosted
 
     def is_starter(self, wish: Wish) -> bool:
-        return wish.is_yardstick or wish in starters(self.bench.ratings, self.bench.dataset.id)
+        return wish.is_baseline or wish in starters(self.bench.ratings, self.bench.dataset.id)
 
     def entries(self) -> list[Entry]:
         found = [entry for wish in self.wishes for entry in self._entries_of(wish)]
@@ -97,15 +97,17 @@ class Desk:
         """The best ranker, or rating predictor: Auto's latest choice if there is one, else by the test."""
         able = {each.label: each for each in among or entries if not rating or self._predicts(each)}
         if chosen := [
-            each for each in able.values() if each.wish.model is None and each.model.rates == rating
+            each
+            for each in able.values()
+            if each.wish.model is None and each.model.predicts_ratings == rating
         ]:
             return chosen[-1]
-        personal = [label for label, each in able.items() if not each.wish.is_yardstick]
-        if able and self.bench.experiment.exam:
-            standings = getattr(self.comparison(entries), "rating" if rating else "ranking")
-            for label in standings.table.index.intersection(list(able), sort=False) if standings else ():
-                # A yardstick has to win clearly: a personal list is what people come for.
-                if label in personal or all(standings.beats(label, other) for other in personal):
+        personal = [label for label, each in able.items() if not each.wish.is_baseline]
+        if able and self.bench.experiment.evaluator:
+            leaderboard = getattr(self.comparison(entries), "rating" if rating else "ranking")
+            for label in leaderboard.table.index.intersection(list(able), sort=False) if leaderboard else ():
+                # A baseline has to win clearly: a personal list is what people come for.
+                if label in personal or all(leaderboard.beats(label, other) for other in personal):
                     return able[label]
         return next((able[label] for label in personal or able), None)
 
@@ -118,7 +120,7 @@ class Desk:
         if wish not in self.wishes and len(self.wishes) >= quota.runs:
             raise refusal(f"This demo keeps {quota.runs:.0f} runs for a data set. Remove one first.")
         done = bench.dataset.results.has(name := bench.name(wish))
-        if done and not (wish.effort and not bench.load(name, Search).finished):
+        if done and not (wish.effort and not bench.load(name, SearchResult).finished):
             self.witnessed.discard(name)
         else:
             self._start(wish)
@@ -197,26 +199,26 @@ class Desk:
         if not entry.wish.effort:
             yield replace(entry, outcome=self.bench.load(name, Outcome))
             return
-        found = self.bench.load(name, Search)
+        found = self.bench.load(name, SearchResult)
         for model in winners(found):
             label, slug = entry.label, entry.slug
             if entry.wish.model is None:
-                label, slug = f"{label}: {model.family}", slug + ",rater" * model.rates
+                label, slug = f"{label}: {model.family}", slug + ",rater" * model.predicts_ratings
             yield Entry(entry.wish, label, slug, self.bench.outcome(model), found)
 
     def _start(self, wish: Wish) -> Job:
         quota, ratings = self.bench.site.quota, self.bench.ratings
         if wish.model:
             quota.check_model(wish.model, ratings)
-            quota.check_time(3 * (wish.model.work(ratings) + 0.003 * wish.model.passes))
+            quota.check_time(3 * (wish.model.estimated_seconds(ratings) + 0.003 * wish.model.epochs))
         if wish.effort:
-            quota.check_time(budget(ratings, EFFORTS[wish.effort]) / 2)
+            quota.check_time(search_budget(ratings, EFFORTS[wish.effort]) / 2)
         self.witnessed.add(self.bench.name(wish))
         return self.start(self.bench.name(wish), partial(self.bench.fulfil, wish))
 
     def _predicts(self, entry: Entry) -> bool:
-        answers = entry.outcome.answers if entry.outcome else None
-        return entry.model.rates or (answers is not None and answers.predicted is not None)
+        predictions = entry.outcome.predictions if entry.outcome else None
+        return entry.model.predicts_ratings or (predictions is not None and predictions.ratings is not None)
 
     def _chosen(self) -> tuple[Wish, ...]:
         return (
@@ -240,7 +242,7 @@ def warm_up(site: Site) -> None:
     """Train the sample's starters, and load what the pages need, before the first visitor asks."""
     bench = Bench(site, site.shelf.sample("sample"), Split())
     for entry in Desk(bench, Board(Split()), "server", keep=lambda _: None).entries():
-        if entry.outcome and not entry.wish.is_yardstick:
+        if entry.outcome and not entry.wish.is_baseline:
             fitted = bench.fitted(entry.model)
             fitted.recommend(fitted.ratings.users[:1], reasons=1)
     pca_map(Popularity().fit(worked_example()).space)

@@ -65,7 +65,7 @@ def write(target: PathLike | IO[bytes], content: object, shared: Mapping[str, ob
     return None
 
 
-def looks_like_one(path: PathLike) -> bool:
+def is_archive(path: PathLike) -> bool:
     return zipfile.is_zipfile(path) and (zipfile.Path(path) / _MANIFEST).exists()
 
 

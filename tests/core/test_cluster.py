@@ -49,7 +49,7 @@ def count_uses(data, _):
 
 
 def test_each_worker_gets_the_data_once(client):
-    """A copy that was sent again would start counting from one again."""
+    """A copy that was sent again would count from one again. This also pins the executor's `_client`."""
     uses = run_all(client.get_executor(), [], count_uses, range(30), None)
     assert len(set(uses)) == 30 and os.getpid() not in {pid for pid, _ in uses}
 

@@ -8,7 +8,7 @@ from sklearn import metrics
 
 import recsys
 from recsys.data.synthetic import synthetic
-from recsys.evaluation.bootstrap import Standings
+from recsys.evaluation.bootstrap import Leaderboard
 from tests.data import all_scores, planted, ratings_of
 
 
@@ -60,7 +60,7 @@ def test_intervals_agree_with_the_paired_t_test(users):
     random = np.random.default_rng(1)
     base = random.random(users)
     sums = pd.DataFrame({"good": base + 0.03 + random.normal(0, 0.05, users), "poor": base})
-    table = Standings("ndcg", sums, np.ones(users)).table
+    table = Leaderboard("ndcg", sums, np.ones(users)).table
     low, high = stats.ttest_rel(sums["good"], sums["poor"]).confidence_interval()
     assert table.loc["poor", ["behind_low", "behind_high"]].tolist() == pytest.approx(
         [low, high], abs=(high - low) / 15
@@ -73,12 +73,12 @@ def test_intervals_agree_with_the_paired_t_test(users):
 def test_the_verdict_names_the_best_the_tied_and_the_beaten():
     base = np.linspace(0.2, 0.4, 200)
     sums = pd.DataFrame({"C": base - 0.1, "A": base, "B": base - 0.0001 + np.tile([0.05, -0.05], 100)})
-    assert Standings("ndcg", sums, np.ones(200)).verdict() == (
+    assert Leaderboard("ndcg", sums, np.ones(200)).verdict() == (
         "A makes the best lists, with NDCG@10 0.300. B is tied with it: the gap could be chance. "
         "A beats C by 0.100, or 50.0% (95% interval 0.100 to 0.100)."
     )
-    assert Standings("rmse", sums, np.ones(200)).best == "C"
-    assert Standings("ndcg", sums[:5], np.ones(5)).verdict().startswith("Too little data to tell")
+    assert Leaderboard("rmse", sums, np.ones(200)).best == "C"
+    assert Leaderboard("ndcg", sums[:5], np.ones(5)).verdict().startswith("Too little data to tell")
 
 
 def test_findings_on_the_sample():

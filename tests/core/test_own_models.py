@@ -7,7 +7,7 @@ import pytest
 
 import recsys
 from recsys.data import storable
-from recsys.models.model import Solved
+from recsys.models.model import ClosedForm
 from recsys.recommending.factors import FactorScorer
 from recsys.recommending.scorer import Biases
 from tests.data import all_scores, planted
@@ -22,7 +22,7 @@ class Untagged(recsys.Model):
     title = "Mine"
 
     def start(self, train):
-        return Solved(FactorScorer(USERS, np.asfortranarray(ITEMS), BIASES))
+        return ClosedForm(FactorScorer(USERS, np.asfortranarray(ITEMS), BIASES))
 
 
 @recsys.storable("tests.Tagged")

@@ -77,8 +77,8 @@ def test_a_short_list_says_why(ranker):
 
 def test_niche_moves_lists_away_from_bestsellers(ranker):
     counts = SAMPLE.to_frame()["item"].value_counts()
-    fame = [counts[ranker.recommend(niche=niche)["item"]].mean() for niche in (-1, 0, 0.5, 1)]
-    assert fame == sorted(fame, reverse=True) and fame[-1] < fame[1] / 2
+    popularity = [counts[ranker.recommend(niche=niche)["item"]].mean() for niche in (-1, 0, 0.5, 1)]
+    assert popularity == sorted(popularity, reverse=True) and popularity[-1] < popularity[1] / 2
 
 
 def test_a_rating_models_default_order_adds_popularity(rater):

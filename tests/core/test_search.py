@@ -8,14 +8,14 @@ import recsys
 from recsys.data.synthetic import synthetic
 from recsys.search.auto import search
 from recsys.search.blending import best_blend
-from recsys.search.validation import Tryout
+from recsys.search.validation import ValidationExperiment
 from tests.data import ratings_of
 
 RATINGS = replace(synthetic(8000, 250, 150), times=None)
 CLICKS = replace(RATINGS, values=RATINGS.values * 0 + 1, kind="interactions")
 
 
-def test_auto_beats_the_yardsticks_on_data_it_has_not_seen():
+def test_auto_beats_the_baselines_on_data_it_has_not_seen():
     train, test = recsys.split(RATINGS)
     best = recsys.auto(train, effort="quick")
     assert len(best.ranker.ratings) == len(best.rater.ratings) == len(train)
@@ -67,16 +67,18 @@ def test_tuning_mends_poor_settings_and_keeps_the_others():
     ],
 )
 def test_a_blends_score_is_what_the_fitted_blend_gets(members):
-    tryout = Tryout(RATINGS, recsys.Split())
-    blend = best_blend(tryout, members)
-    assert blend.score == pytest.approx(tryout.attempt(blend.model).score, rel=0.01)
-    assert blend.merit > max(
-        tryout.judge(each.rates)(tryout.scorer(each)) * (-1 if each.rates else 1) for each in members
+    validation = ValidationExperiment(RATINGS, recsys.Split())
+    blend = best_blend(validation, members)
+    assert blend.score == pytest.approx(validation.run_trial(blend.model).score, rel=0.01)
+    assert blend.objective > max(
+        validation.validation_scorer(each.predicts_ratings)(validation.fit_scorer(each))
+        * (-1 if each.predicts_ratings else 1)
+        for each in members
     )
 
 
 def test_models_that_need_too_much_memory_are_not_tried():
-    found = search(CLICKS, effort="quick", memory=0.9 * recsys.EASE().memory(CLICKS))
+    found = search(CLICKS, effort="quick", memory=0.9 * recsys.EASE().estimated_bytes(CLICKS))
     assert found.trials and not any(isinstance(trial.model, recsys.EASE) for trial in found.trials)
 
 

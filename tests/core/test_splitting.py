@@ -68,6 +68,6 @@ def test_the_test_parts_values_change_no_model_and_no_choice_of_autos():
         first, second = one.assess(kind()), other.assess(kind())
         assert first.stopped == second.stopped
         assert np.array_equal(first.history["validation"], second.history["validation"], equal_nan=True)
-        assert np.array_equal(first.answers.lists, second.answers.lists)
-        assert np.array_equal(first.answers.predicted, second.answers.predicted)
+        assert np.array_equal(first.predictions.lists, second.predictions.lists)
+        assert np.array_equal(first.predictions.ratings, second.predictions.ratings)
     assert search(one.train, effort="quick") == search(other.train, effort="quick")

@@ -86,8 +86,8 @@ def test_svdpp_equals_redoing_the_sum_at_every_rating():
 
 
 def drawn(trainer, user, seed, group=0):
-    scratch = lfm._scratch(user, user + 1, group, trainer.grid.cuts, trainer.urn[3], len(trainer.rows[1]))
-    count = lfm._draw(user, group, trainer.cells, trainer.urn, seed, scratch)
+    scratch = lfm._scratch(user, user + 1, group, trainer.grid.cuts, trainer.sampler[3], len(trainer.rows[1]))
+    count = lfm._draw(user, group, trainer.cells, trainer.sampler, seed, scratch)
     return scratch[0][:count], scratch[1][:count]
 
 
@@ -98,7 +98,7 @@ def test_lfm_steps():
         for i, target in zip(*drawn(trainer, u, seed=7), strict=True):
             e = target - p[u] @ q[i]
             p[u], q[i] = p[u] + 0.05 * (e * q[i] - 0.01 * p[u]), q[i] + 0.05 * (e * p[u] - 0.01 * q[i])
-    lfm._descend(0, len(p), 0, trainer.cells, trainer.urn, trainer.rows, np.float32([0.05, 0.01]), 7)
+    lfm._descend(0, len(p), 0, trainer.cells, trainer.sampler, trainer.rows, np.float32([0.05, 0.01]), 7)
     close(trainer.rows[0], p)
     close(trainer.rows[1], q)
 

@@ -6,19 +6,19 @@ from typing import Any
 import plotly.graph_objects as go
 
 from pages.common.charts.style import chart_text, styled
-from recsys.evaluation.bootstrap import Standings
+from recsys.evaluation.bootstrap import Leaderboard
 from recsys.evaluation.comparison import Comparison
 from recsys.evaluation.definitions import METRICS
 
 
-def standings(comparison: Comparison, colours: Mapping[str, str]) -> list[go.Figure]:
+def leaderboard(comparison: Comparison, colours: Mapping[str, str]) -> list[go.Figure]:
     height = 100 + 26 * max(5, len(comparison.table))
     titles = "List quality: higher is better", "Rating error: lower is better"
     both = zip((comparison.ranking, comparison.rating), titles, strict=True)
     return [_intervals(each, title, colours, height) for each, title in both if each]
 
 
-def _intervals(standings: Standings, title: str, colours: Mapping[str, str], height: int) -> go.Figure:
+def _intervals(leaderboard: Leaderboard, title: str, colours: Mapping[str, str], height: int) -> go.Figure:
     points = [
         go.Scatter(
             x=[row["value"]],
@@ -33,9 +33,9 @@ def _intervals(standings: Standings, title: str, colours: Mapping[str, str], hei
             marker={"color": colours[name], "size": 12},
             hovertemplate=f"%{{y}}: %{{x:.4f}} ({row['low']:.4f} to {row['high']:.4f})<extra></extra>",
         )
-        for name, row in standings.table.iloc[::-1].iterrows()
+        for name, row in leaderboard.table.iloc[::-1].iterrows()
     ]
-    axis = f"{METRICS[standings.metric].title}, with its 95% interval"
+    axis = f"{METRICS[leaderboard.metric].title}, with its 95% interval"
     return styled(
         points, title, axis, "", height, yaxis_type="category", xaxis_showgrid=True, xaxis_zeroline=False
     )

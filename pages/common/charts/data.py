@@ -13,8 +13,10 @@ def overview(ratings: Ratings) -> list[go.Figure]:
     noun = ratings.kind.capitalize()
     values, tail = summary.value_counts(ratings), summary.long_tail(ratings)
     bars = go.Bar(x=values.index, y=values, marker_color=ACCENT, hovertemplate="%{x}: %{y:,}<extra></extra>")
-    rates = ratings.kind == "ratings"
-    title, axis = ("How people rate", "Rating") if rates else ("How much a user has of an item", "Count")
+    has_ratings = ratings.kind == "ratings"
+    title, axis = (
+        ("How people rate", "Rating") if has_ratings else ("How much a user has of an item", "Count")
+    )
     line = {"mode": "lines", "fill": "tozeroy", "line": {"color": ACCENT, "width": 1.5}}
     curve = go.Scatter(x=tail.index, y=tail, hovertemplate="Rank %{x:,}: %{y:,} users<extra></extra>", **line)
     share = f"The top tenth of items has {summary.head_share(ratings):.0%} of the {ratings.kind}"

@@ -17,12 +17,15 @@ class Curve(NamedTuple):
     label: str
     colour: str
     history: pd.DataFrame
-    rates: bool
+    predicts_ratings: bool
 
 
 def convergence(curves: Sequence[Curve]) -> dict[str, go.Figure]:
     """A rating model's two errors share a chart. A ranking model's loss and list quality can't."""
-    rankers, raters = ([curve for curve in curves if curve.rates == rates] for rates in (False, True))
+    rankers, raters = (
+        [curve for curve in curves if curve.predicts_ratings == predicts_ratings]
+        for predicts_ratings in (False, True)
+    )
     shared: dict[str, Any] = {"height": _HEIGHT, "showlegend": True, "uirevision": "kept"}
     figures = {}
     if validated := [trace for curve in rankers for trace in _validation(curve)]:
@@ -70,7 +73,7 @@ def _training(curve: Curve, in_legend: bool) -> go.Scatter:
 
 
 def _validation(curve: Curve) -> list[go.Scatter]:
-    if (best := best_epoch(curve.history, lower_is_better=curve.rates)) is None:
+    if (best := best_epoch(curve.history, lower_is_better=curve.predicts_ratings)) is None:
         return []
     star = go.Scatter(
         x=[best],
@@ -80,13 +83,13 @@ def _validation(curve: Curve) -> list[go.Scatter]:
         name=curve.label,
         legendgroup=curve.label,
         showlegend=False,
-        hovertemplate="Best epoch %{x}: %{y:.4f}",
+        hovertemplate="AutoResult epoch %{x}: %{y:.4f}",
     )
     return [_line(curve, "validation", line={"color": curve.colour, "width": 2.5}), star]
 
 
-def trials(all_trials: Sequence[Trial], rates: bool) -> go.Figure | None:
-    if not (own := [each for each in all_trials if each.model.rates == rates]):
+def trials(all_trials: Sequence[Trial], predicts_ratings: bool) -> go.Figure | None:
+    if not (own := [each for each in all_trials if each.model.predicts_ratings == predicts_ratings]):
         return None
     traces = []
     for title, colour in model_colours({each.model.title: each.model for each in own}).items():
@@ -105,6 +108,8 @@ def trials(all_trials: Sequence[Trial], rates: bool) -> go.Figure | None:
             )
         )
     title, metric = (
-        ("Rating predictors: lower is better", "RMSE") if rates else ("Rankers: higher is better", "NDCG@10")
+        ("Rating predictors: lower is better", "RMSE")
+        if predicts_ratings
+        else ("Rankers: higher is better", "NDCG@10")
     )
     return styled(traces, title, "Trial", f"Validation {metric}", _HEIGHT, showlegend=True)

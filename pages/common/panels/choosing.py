@@ -9,7 +9,7 @@ from pages.common import session
 from pages.common.text import plain
 from pages.common.widgets import segments, setting_input
 from recsys.data.splitting import Split, date_for_share
-from recsys.evaluation.comparison import YARDSTICKS
+from recsys.evaluation.comparison import BASELINES
 from recsys.models import MODELS
 from recsys.models.model import Model
 from recsys.search.auto import EFFORTS, Effort
@@ -42,7 +42,7 @@ def auto_button(desk: Desk) -> bool:
 
 def chooser(desk: Desk) -> None:
     ratings = desk.bench.ratings
-    kinds = {name: kind for name, kind in MODELS.items() if kind() not in YARDSTICKS}
+    kinds = {name: kind for name, kind in MODELS.items() if kind() not in BASELINES}
     able = {name: kind for name, kind in kinds.items() if kind().suits(ratings)}
     others = ", ".join(kind.title for name, kind in kinds.items() if name not in able)
     help = f"{others} predict ratings, and this data has none." if others else "Pick any number."

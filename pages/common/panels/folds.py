@@ -34,7 +34,9 @@ def cross_validation(desk: Desk, entries: Sequence[Entry], liked_above: float | 
         return table
     if not desk.job(name) and row.button("Cross-validate", disabled=desk.read_only):
         with session.reporting(lambda text: st.error(plain(text))):
-            bench.site.quota.check_time(folds * sum(model.work(bench.ratings) for model in models))
+            bench.site.quota.check_time(
+                folds * sum(model.estimated_seconds(bench.ratings) for model in models)
+            )
             desk.start(name, partial(bench.cross_validate, models, folds, liked_above, name))
     if desk.job(name):
         watch(lambda: list(filter(None, [desk.job(name)])), f"{folds} folds")

@@ -68,16 +68,16 @@ def _row(ratings: Ratings, item: str, tastes: dict[str, float | None]) -> None:
         f"taste {ratings.items.get_loc(item)}",
         plain(shorten(ratings.catalog.names_of([item])[0], 70)),
     )
-    rates = ratings.kind == "ratings"
+    has_ratings = ratings.kind == "ratings"
 
     def changed() -> None:
         if (value := st.session_state[key]) is None or value is False:
             tastes.pop(item, None)
         elif item in tastes or len(tastes) < _MOST_CHOSEN:
-            tastes[item] = value if rates else None
+            tastes[item] = value if has_ratings else None
 
-    st.session_state[key] = tastes.get(item) if rates else item in tastes
-    if not rates:
+    st.session_state[key] = tastes.get(item) if has_ratings else item in tastes
+    if not has_ratings:
         st.checkbox(name, key=key, on_change=changed)
         return
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):

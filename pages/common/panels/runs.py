@@ -51,7 +51,7 @@ def live_runs(desk: Desk) -> None:
 
 def _history(entry: Entry) -> pd.DataFrame | None:
     if entry.outcome:
-        return entry.outcome.history if entry.model.passes > 1 else None
+        return entry.outcome.history if entry.model.epochs > 1 else None
     if entry.job and entry.job.rows and not entry.wish.effort:
         return pd.DataFrame(map(asdict, entry.job.rows[:]))
     return None
@@ -60,7 +60,7 @@ def _history(entry: Entry) -> pd.DataFrame | None:
 def _curves(desk: Desk, entries: Sequence[Entry]) -> None:
     colours, hidden = colours_of(entries), st.session_state.get("hidden_curves", set())
     curves = [
-        charts.Curve(entry.label, colours[entry.label], history, model.rates)
+        charts.Curve(entry.label, colours[entry.label], history, model.predicts_ratings)
         for entry in entries
         if entry.slug not in hidden and (history := _history(entry)) is not None and (model := entry.subject)
     ]
@@ -69,8 +69,8 @@ def _curves(desk: Desk, entries: Sequence[Entry]) -> None:
         return
     side_by_side(charts.convergence(curves))
     for entry in entries:
-        if entry.slug not in hidden and (model := entry.subject) and model.preset in model.lessons:
-            st.markdown(f"**{plain(entry.label)}:** {plain(model.lessons[model.preset])}")
+        if entry.slug not in hidden and (model := entry.subject) and model.preset in model.preset_notes:
+            st.markdown(f"**{plain(entry.label)}:** {plain(model.preset_notes[model.preset])}")
     train = desk.bench.experiment.train
     sampled = len(train.users) > curve_users(train) or len(train) > 5 * CURVE_ROWS
     st.caption(
@@ -89,7 +89,9 @@ def _curves(desk: Desk, entries: Sequence[Entry]) -> None:
 def _trials(entry: Entry) -> None:
     trials = entry.search.trials if entry.search else entry.job.rows[:] if entry.job else []
     figures = {
-        f"trials {rates}": figure for rates in (False, True) if (figure := charts.trials(trials, rates))
+        f"trials {predicts_ratings}": figure
+        for predicts_ratings in (False, True)
+        if (figure := charts.trials(trials, predicts_ratings))
     }
     side_by_side(figures)
     if entry.search:
@@ -108,7 +110,7 @@ def _row(desk: Desk, entry: Entry, entries: Sequence[Entry]) -> None:
     key, model = entry.slug, entry.subject
     with st.container(horizontal=True, vertical_alignment="center", key=f"run {key}"):
         hidden, label = st.session_state.setdefault("hidden_curves", set()), f"**{plain(entry.label)}**"
-        if model and model.passes > 1:
+        if model and model.epochs > 1:
             flip = partial(hidden.symmetric_difference_update, {key})
             st.checkbox(label, key not in hidden, f"show {key}", on_change=flip, width=300)
         else:
@@ -137,7 +139,7 @@ def _buttons(desk: Desk, entry: Entry) -> None:
 
     wish = entry.wish
     if entry.job:
-        if not (wish.is_yardstick or entry.job.cancelled):
+        if not (wish.is_baseline or entry.job.cancelled):
             button(
                 "Cancel",
                 desk.cancel,
@@ -149,7 +151,7 @@ def _buttons(desk: Desk, entry: Entry) -> None:
         button("Try again", ask, desk, wish)
     elif not wish.effort and any(setting.search for setting in entry.model.settings().values()):
         button("Tune this model", ask, desk, Wish(wish.model, effort()))
-    if not wish.is_yardstick:
+    if not wish.is_baseline:
         button("Remove", desk.remove, entry)
 
 
@@ -157,9 +159,9 @@ def _summary(desk: Desk, entry: Entry, entries: Sequence[Entry]) -> str:
     outcome = entry.outcome
     assert outcome
     facts = []
-    if outcome.answers:
+    if outcome.predictions:
         scores = desk.comparison(entries).evaluations[entry.label]
-        name, title = ("rmse", "RMSE") if entry.model.rates else ("ndcg", "NDCG@10")
+        name, title = ("rmse", "RMSE") if entry.model.predicts_ratings else ("ndcg", "NDCG@10")
         facts += [f"Test {title} {scores[name]:.3f}"] if scores.get(name, np.nan) >= 0 else []
     if outcome.best_epoch:
         facts.append(f"best epoch {outcome.best_epoch}")

@@ -1,13 +1,13 @@
 """The reader's public functions."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Literal
 
 import pandas as pd
 import pyarrow as pa
 
 from recsys.data.catalog import Catalog
-from recsys.data.ratings import Note, Ratings
+from recsys.data.ratings import Kind, Note, Ratings
 from recsys.data.reading.formats.limits import Limits
 from recsys.data.reading.formats.sources import Part, Source, parts_of
 from recsys.data.reading.formats.table import Table
@@ -17,7 +17,7 @@ from recsys.data.reading.meaning.long import long_entries
 from recsys.data.reading.meaning.matrix import find_matrix
 from recsys.data.reading.meaning.merging import to_ratings
 from recsys.data.reading.meaning.names import catalog_of, read_items
-from recsys.data.reading.meaning.options import Layout, Options
+from recsys.data.reading.meaning.options import ColumnChoice, Layout, Options
 from recsys.data.reading.meaning.roles import guess_roles
 from recsys.data.reading.meaning.wide import matrix_entries
 from recsys.data.storable import storable
@@ -65,15 +65,56 @@ class Reading:
         return sum(note.count for note in self.ratings.notes if note.action == action)
 
 
-def read_ratings(source: Source, **options: Any) -> Ratings:
-    """Read a path, a binary file or a DataFrame. The keywords, those of `Options`, override the guesses."""
-    return read(source, **options).ratings
+def read_ratings(
+    source: Source,
+    *,
+    user: ColumnChoice = None,
+    item: ColumnChoice = None,
+    value: ColumnChoice = None,
+    time: ColumnChoice = None,
+    name: ColumnChoice = None,
+    category: ColumnChoice = None,
+    kind: Kind | None = None,
+    layout: Layout | None = None,
+    missing: float | Literal[False] | None = None,
+    swap: bool = False,
+    day_first: bool | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    min_user_ratings: int = 1,
+    min_item_ratings: int = 1,
+    limits: Limits = _DEFAULT_LIMITS,
+) -> Ratings:
+    """Read a path, a binary file or a DataFrame. Each keyword overrides a guess: see docs/data-formats.md."""
+    return read(**locals()).ratings
 
 
-def read(source: Source, **options: Any) -> Reading:
+def read(
+    source: Source,
+    *,
+    user: ColumnChoice = None,
+    item: ColumnChoice = None,
+    value: ColumnChoice = None,
+    time: ColumnChoice = None,
+    name: ColumnChoice = None,
+    category: ColumnChoice = None,
+    kind: Kind | None = None,
+    layout: Layout | None = None,
+    missing: float | Literal[False] | None = None,
+    swap: bool = False,
+    day_first: bool | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    min_user_ratings: int = 1,
+    min_item_ratings: int = 1,
+    limits: Limits = _DEFAULT_LIMITS,
+) -> Reading:
     """As `read_ratings`, with a preview of the file and an account of its rows."""
+    keywords = dict(locals())
     try:
-        return _read(source, Options(**options))
+        return _read(keywords.pop("source"), Options(**keywords))
     finally:
         pa.default_memory_pool().release_unused()
 
@@ -119,9 +160,11 @@ def _read(source: Source, chosen: Options) -> Reading:
     )
 
 
-def preview(source: Source, **options: Any) -> pd.DataFrame:
-    """The first rows as text, whatever they mean. Of the options, `header`, `sheet` and `limits` apply."""
-    return _open(source, Options(**options))[0].preview()
+def preview(
+    source: Source, *, header: bool | None = None, sheet: str | None = None, limits: Limits = _DEFAULT_LIMITS
+) -> pd.DataFrame:
+    """The first rows as text, whatever they mean."""
+    return _open(source, Options(header=header, sheet=sheet, limits=limits))[0].preview()
 
 
 def read_catalog(source: Source, ratings: Ratings, *, limits: Limits = _DEFAULT_LIMITS) -> Catalog:

@@ -17,7 +17,7 @@ HEADINGS = {
     "time": ["timestamp", "Date", "rated_at"],
     "extra": ["comment", "Country", "device"],
 }
-AWKWARD = ["Amélie", "Björn", "Good, bad; ugly", "The “Best”", 'Say "hi"']
+AWKWARD = ["Amélie", "Björn", "Good, bad; ugly", "The “AutoResult”", 'Say "hi"']
 IDS = [
     lambda n: str(100 + 7 * n),
     lambda n: f"{n:05}",

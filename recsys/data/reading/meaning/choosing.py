@@ -27,10 +27,10 @@ def ratings_part(parts: list[Part], options: Options) -> Part:
         names = ", ".join(f"“{shorten(part.name)}”" for part in parts[:20] if part.name)
         remedy = f"Choose from {names}." if names else "It holds one table, so leave the sheet unset."
         raise InputError(f"The file has no sheet or file named “{options.sheet}”. {remedy}")
-    return parts[0] if len(parts) == 1 else max(parts, key=lambda part: _promise(part, options))
+    return parts[0] if len(parts) == 1 else max(parts, key=lambda part: _likelihood(part, options))
 
 
-def _promise(part: Part, options: Options) -> tuple[int, ...]:
+def _likelihood(part: Part, options: Options) -> tuple[int, ...]:
     """How much a part looks like the ratings, by its name and its first rows."""
     is_side = bool(_SIDE_TABLE.search(part.name.rpartition("/")[2]))
     named = bool(_RATINGS.search(part.name.rpartition("/")[2])) and not is_side

@@ -1,4 +1,4 @@
-"""Candidate ratings on their way to `Ratings`, with an account of each one that does not get there."""
+"""Candidate ratings, with a note for each one that is merged or left out."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
