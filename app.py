@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.common import server
+from recsys.service.server import middleware
 
 PAGES = {
     "data": ":material/table:",
@@ -21,6 +22,4 @@ def main() -> None:
     st.navigation([*pages, twin], position="top").run()
 
 
-app = st.App(
-    main, lifespan=server.lifespan, middleware=server.middleware(), on_script_error=server.show_error
-)
+app = st.App(main, lifespan=server.lifespan, middleware=middleware(), on_script_error=server.show_error)

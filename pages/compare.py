@@ -5,21 +5,22 @@ from functools import partial
 import streamlit as st
 
 from pages.common.charts import comparison as charts
-from pages.common.frame import go_to, page, ready_entries
+from pages.common.frame import go_to, page, wait_for_runs
 from pages.common.panels.choosing import auto_button
 from pages.common.panels.folds import cross_validation
-from pages.common.report import html_report, reproduction
+from pages.common.report import html_report
 from pages.common.text import plain
 from pages.common.widgets import colours_of, download, side_by_side
 from recsys.data.summary import scale_steps
 from recsys.evaluation.bootstrap import PAIRED
 from recsys.evaluation.definitions import METRICS, formatted
 from recsys.recommending.metrics import ANY_RATING
+from recsys.service.reproduction import reproduction
 
-with page("Compare", "Every run, tested on the same held-out data.") as desk:
-    entries, ratings = ready_entries(desk), desk.bench.ratings
-    colours, hit_key = colours_of(desk.entries()), f"hit {ratings.digest}"
-    comparison = desk.comparison(entries, st.session_state.get(hit_key))
+with page("Compare", "Every run, tested on the same held-out data.") as workspace:
+    runs, ratings = wait_for_runs(workspace), workspace.store.ratings
+    colours, hit_key = colours_of(workspace.runs()), f"hit {ratings.digest}"
+    comparison = workspace.comparison(runs, st.session_state.get(hit_key))
 
     st.success("\n\n".join(map(plain, comparison.verdict)), icon=":material/verified:")
     if findings := comparison.findings:
@@ -50,14 +51,18 @@ with page("Compare", "Every run, tested on the same held-out data.") as desk:
     )
 
     with st.expander("Cross-validation"):
-        folds = cross_validation(desk, entries, comparison.liked_above)
+        folds = cross_validation(workspace, runs, comparison.liked_above)
     with st.expander("Reproduce a run in Python"):
         label = st.selectbox("Run", comparison.table.index, width=360)
-        st.code(code := reproduction(desk.bench, comparison, label), wrap_lines=True)
+        st.code(code := reproduction(workspace.store, comparison, label), wrap_lines=True)
         download("Download the script", lambda: code + "\n", "reproduce.py")
 
     with actions:
-        report = partial(html_report, desk.bench, comparison, colours, folds)
+        report = partial(html_report, workspace.store, comparison, colours, folds)
         download("Download the report", report, "report.html", mime="text/html")
-        if not desk.read_only and all(wish.model for wish in desk.wishes) and auto_button(desk):
+        if (
+            not workspace.read_only
+            and not any(run.is_auto for run in workspace.runs())
+            and auto_button(workspace)
+        ):
             go_to("train")

@@ -6,18 +6,18 @@ from pages.common.charts.data import overview
 from pages.common.frame import go_to, page
 from pages.common.panels.storage import privacy_line, stored_datasets
 from pages.common.panels.upload import account, how_it_was_read, uploaders
-from pages.common.state import site
+from pages.common.state import app_state
 from pages.common.text import plain
 from pages.common.widgets import side_by_side
 from recsys.data.samples import SAMPLE_TERMS
 
-with page("Data", "Upload an export as it is, or look around with the sample.") as desk:
-    bench = desk.bench
-    if not desk.read_only:
-        uploaders(desk)
-    ratings = bench.ratings
-    desk.entries()  # the first models train while the visitor looks at the data
-    privacy_line(desk)
+with page("Data", "Upload an export as it is, or look around with the sample.") as workspace:
+    store = workspace.store
+    if not workspace.read_only:
+        uploaders(workspace)
+    ratings = store.ratings
+    workspace.start_missing()  # the first models train while the visitor looks at the data
+    privacy_line(workspace)
 
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         st.metric(ratings.kind.title(), f"{len(ratings):,}", width="content")
@@ -34,21 +34,21 @@ with page("Data", "Upload an export as it is, or look around with the sample.") 
             "See recommendations", type="primary", icon=":material/arrow_forward:", icon_position="right"
         ):
             go_to("recommend")
-    if not bench.is_sample:
+    if not store.is_sample:
         st.caption(
             plain(
-                f"{account(site().reading(bench.dataset))} "
+                f"{account(app_state().reading(store.dataset))} "
                 f"{ratings.notes[0].text if ratings.notes else ''}. Details are below."
             )
         )
-    side_by_side(dict(enumerate(bench.hold("overview", lambda: overview(ratings)))))
+    side_by_side(dict(enumerate(store.cached("overview", lambda: overview(ratings)))))
 
-    if bench.dataset.id == "sample":
+    if store.dataset.id == "sample":
         st.caption(plain(SAMPLE_TERMS))
-    elif bench.is_sample:
+    elif store.is_sample:
         st.caption(
             "Five users and five items, with four ratings missing. Recommend shows the matrix completed."
         )
     else:
-        how_it_was_read(desk)
-    stored_datasets(desk)
+        how_it_was_read(workspace)
+    stored_datasets(workspace)

@@ -23,7 +23,7 @@ from recsys.recommending.rules import Rules
 from recsys.search.auto import Effort, SearchResult, search
 from recsys.service import launcher
 from recsys.storage import archive
-from recsys.storage.dataset_store import Shelf
+from recsys.storage.dataset_store import DatasetStore
 
 cli = typer.Typer(
     help="From a ratings file to recommendations.",
@@ -60,9 +60,9 @@ def app(
 ) -> None:
     """Open the dashboard on this machine. Data sets and runs are kept in your data folder."""
     if file:
-        shelf = Shelf.local()
+        store = DatasetStore.local()
         with file.open("rb") as content:
-            dataset = shelf.add(file.name, content, options_from_text(read or ()), Limits(), shelf.all())
+            dataset = store.add(file.name, content, options_from_text(read or ()), Limits(), store.all())
         if names:
             with names.open("rb") as content:
                 dataset.add_names(names.name, content, Limits())
@@ -96,7 +96,7 @@ def compare(
         models = list(_suitable(experiment.train))
     elif len(models) < len(model):
         found = _search(experiment.train, effort, seed, cluster, rule)
-        models += filter(None, (found.ranker, found.rater))
+        models += found.winners
     shared: dict[str, Any] = {"liked_above": liked_above, "executor": cluster}
     with _bar("Training") as show:
         comparison = recsys.compare(models, experiment.ratings, rule, on_progress=show, **shared)
@@ -208,7 +208,7 @@ def _with_names(ratings: recsys.Ratings, names: Path | None) -> recsys.Ratings:
 
 
 def _check_targets(targets: list[Path], sources: list[Path]) -> None:
-    """Before the work, so that none is wasted and no input is overwritten."""
+    """Refuse bad output paths before the work, so that none is wasted and no input is overwritten."""
     for place, target in enumerate(targets):
         if target.is_dir() or not target.resolve().parent.is_dir():
             raise recsys.InputError(f"Can't write {target}. Give a file name in a folder that exists.")

@@ -25,7 +25,7 @@ def get_all(name: str) -> list[str]:
 
 
 def update(**values: str | list[str] | None) -> None:
-    """An empty value takes the name out."""
+    """Set values of the view. An empty value takes the name out."""
     view = _view()
     for name, value in values.items():
         if value:
@@ -45,7 +45,7 @@ def everything() -> dict[str, list[str]]:
 
 
 def publish() -> None:
-    """A change of page clears the address, so each run writes it again."""
+    """Write the view to the address, which a change of page clears."""
     view = _view()
     if {name: st.query_params.get_all(name) for name in st.query_params} != view:
         st.query_params.from_dict(view)

@@ -8,15 +8,17 @@ import streamlit as st
 
 from pages.common import address, session
 from pages.common.sharing import share_button
-from pages.common.state import site
+from pages.common.state import app_state
 from pages.common.text import plain
 from pages.common.widgets import choice
 from recsys.errors import RecsysError
 from recsys.evaluation.comparison import distinct
 from recsys.service.app_state import SAMPLES
 from recsys.service.jobs import Job
-from recsys.service.run_store import Damaged
-from recsys.service.workspace import Desk, Entry
+from recsys.service.run_store import DamagedResult
+from recsys.service.status import RunStatus
+from recsys.service.workspace import Workspace
+from recsys.storage.results import ResultKey
 
 _POLL_SECONDS = 0.5
 _PATIENCE_SECONDS = 15
@@ -28,96 +30,96 @@ _LOGO = (
 
 
 @contextmanager
-def page(title: str, lead: str) -> Iterator[Desk]:
+def page(title: str, lead: str) -> Iterator[Workspace]:
     st.set_page_config(f"{title} · Recsys Lab", ":material/recommend:", layout="wide")
     st.logo(_LOGO)
-    desk = session.open_desk()
+    workspace = session.open_workspace()
     address.publish()
     st.session_state.showing = {}
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         st.title(title, anchor=False, width="content")
         st.caption(lead, width="stretch")
-        _dataset_picker(desk)
+        _dataset_picker(workspace)
         sharing = st.container(width="content")
     messages = st.container()
     with session.reporting(lambda text: st.error(plain(text))):
         try:
-            yield desk
-        except Damaged as error:
-            desk.notices.append(str(error))
+            yield workspace
+        except DamagedResult as error:
+            workspace.store.discard(error.key)
+            workspace.notices.append(str(error))
             st.rerun()
     with sharing:
-        share_button(desk, title.lower())
+        share_button(workspace, title.lower())
     with messages:
-        show_notices(desk)
+        show_notices(workspace)
 
 
-def show_notices(desk: Desk) -> None:
-    for notice in dict.fromkeys(desk.notices):
+def show_notices(workspace: Workspace) -> None:
+    for notice in dict.fromkeys(workspace.notices):
         st.warning(plain(notice), icon=":material/info:")
-    desk.notices.clear()
+    workspace.notices.clear()
 
 
-def _dataset_picker(desk: Desk) -> None:
-    current = desk.bench.dataset
-    if desk.read_only:
+def _dataset_picker(workspace: Workspace) -> None:
+    current = workspace.store.dataset
+    if workspace.read_only:
         st.badge(
-            f"Shared, read-only: {plain(current.about.name)}", icon=":material/visibility:", color="gray"
+            f"Shared, read-only: {plain(current.metadata.name)}", icon=":material/visibility:", color="gray"
         )
         st.button("Use my own data", on_click=address.open_data, args=("sample",))
         return
     own = session.own_datasets()
     ids = [*(each.id for each in own), *SAMPLES]
-    names = dict(zip(ids, distinct([*(each.about.name for each in own), *SAMPLES.values()]), strict=True))
+    names = dict(zip(ids, distinct([*(each.metadata.name for each in own), *SAMPLES.values()]), strict=True))
     choice("Data set", names, current.id, address.open_data, label_visibility="collapsed", width=230)
 
 
 def status(job: Job) -> str:
     if job.cancelled:
         return "Stopping"
-    return job.stage if job.running else f"Waiting: number {site().queue.place(job)} in line"
+    return job.stage if job.running else f"Waiting: number {app_state().queue.place(job)} in line"
 
 
-def ready_entries(desk: Desk) -> list[Entry]:
-    """The finished runs, after waiting for those that this page would be poor without."""
+def wait_for_runs(workspace: Workspace) -> list[RunStatus]:
+    """Start the missing runs, wait for those that the page needs, and return the finished ones."""
     started, bar = time.monotonic(), st.empty()
     while True:
-        entries = desk.entries()
-        jobs = {entry.label: entry.job for entry in entries if entry.job}
+        workspace.start_missing()
+        runs = workspace.runs()
+        jobs = {run.label: run.job for run in runs if run.job}
         needed = [
-            entry for entry in entries if entry.job and (desk.is_starter(entry.wish) or _is_asked_for(entry))
+            run for run in runs if run.job and (workspace.is_default(run.request) or _is_asked_for(run))
         ]
-        personal = any(entry.outcome and not entry.wish.is_baseline for entry in entries)
+        personal = any(run.outcome and not run.is_baseline for run in runs)
         if not (needed or (jobs and not personal)) or (
             personal and time.monotonic() - started > _PATIENCE_SECONDS
         ):
             break
         label, job = max(jobs.items(), key=lambda pair: pair[1].running)
-        done = 1 - sum(1 - each.done for each in jobs.values()) / len(entries)
+        done = 1 - sum(1 - each.done for each in jobs.values()) / len(runs)
         bar.progress(done, f"Training {plain(label)}. {status(job)}…")
-        time.sleep(0.1 * max(1, site().queue.crowd()))
+        time.sleep(0.1 * max(1, app_state().queue.waiting_visitors()))
     bar.empty()
     if jobs:
-        watch(lambda: [entry.job for entry in desk.entries() if entry.job], "More runs are on their way")
-    ready = [entry for entry in entries if entry.outcome]
+        watch(lambda: [run.job for run in workspace.runs() if run.job], "More runs are on their way")
+    ready = [run for run in runs if run.outcome]
     if not ready:
-        raise RecsysError(
-            next((entry.problem for entry in entries if entry.problem), "Nothing is trained yet.")
-        )
+        raise RecsysError(next((run.problem for run in runs if run.problem), "Nothing is trained yet."))
     return ready
 
 
-def _is_asked_for(entry: Entry) -> bool:
-    return entry.slug in (address.get("model").removesuffix(",rater"), address.get("beside"))
+def _is_asked_for(run: RunStatus) -> bool:
+    return run.slug in (address.get("model").removesuffix(",rater"), address.get("beside"))
 
 
 def poll(draw: Callable[[], object], slowness: int = 1) -> None:
-    """Drawing takes time from training, so the more visitors wait, the longer each one's pause."""
-    crowd = max(1, site().queue.crowd())
+    """Redraw at intervals. Drawing takes time from training, so they grow with the waiting visitors."""
+    waiting = max(1, app_state().queue.waiting_visitors())
 
-    @st.fragment(run_every=_POLL_SECONDS * max(crowd, slowness))
+    @st.fragment(run_every=_POLL_SECONDS * max(waiting, slowness))
     def again() -> None:
-        if not crowd / 2 <= max(1, site().queue.crowd()) <= 2 * crowd:
+        if not waiting / 2 <= max(1, app_state().queue.waiting_visitors()) <= 2 * waiting:
             st.rerun()
         draw()
 
@@ -135,6 +137,10 @@ def watch(jobs: Callable[[], list[Job]], title: str) -> None:
         st.progress(min(job.done for job in now), f"{title}. {status(foremost)}…")
 
     poll(draw)
+
+
+def watch_job(workspace: Workspace, key: ResultKey, title: str) -> None:
+    watch(lambda: list(filter(None, [workspace.job(key)])), title)
 
 
 def go_to(page: str, **view: str | None) -> None:

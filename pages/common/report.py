@@ -1,6 +1,5 @@
-"""A comparison as one HTML file that needs no network, and the Python that reproduces a run."""
+"""A comparison as one HTML file that needs no network."""
 
-import math
 from collections.abc import Mapping
 from html import escape
 
@@ -13,8 +12,8 @@ from recsys.evaluation.bootstrap import PAIRED
 from recsys.evaluation.comparison import Comparison
 from recsys.evaluation.definitions import METRICS, formatted
 from recsys.evaluation.folds import fold_summary
-from recsys.service.app_state import SAMPLES
-from recsys.service.run_store import Bench
+from recsys.service.reproduction import reproduction
+from recsys.service.run_store import RunStore
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1f2633 }
@@ -32,30 +31,6 @@ _METHOD = (
 )
 
 
-def name_of(bench: Bench) -> str:
-    return SAMPLES.get(bench.dataset.id) or bench.dataset.about.name
-
-
-def reproduction(bench: Bench, comparison: Comparison, label: str) -> str:
-    about, evaluator = bench.dataset.about, comparison.evaluator
-    options = "".join(f", {name}={value!r}" for name, value in about.options.items())
-    samples = {"sample": "ratings, catalog = recsys.sample()", "example": "ratings = recsys.worked_example()"}
-    judging = "" if comparison.liked_above is None else f", liked_above={_number(comparison.liked_above)}"
-    judging += f", most_users={evaluator.most_users}" if evaluator.is_sampled else ""
-    lines = [
-        "import recsys\n",
-        samples.get(bench.dataset.id, f"ratings = recsys.read_ratings({about.name!r}{options})"),
-        f"train, test = recsys.split({', '.join(filter(None, ['ratings', bench.split.describe()]))})",
-        f"model = {comparison.outcomes[label].stopped.code()}",
-        f"print(recsys.evaluate(model.fit(train), test{judging}))",
-    ]
-    return "\n".join(lines)
-
-
-def _number(value: float) -> str:
-    return repr(value) if math.isfinite(value) else f"float({str(value)!r})"
-
-
 def folds_table(folds: pd.DataFrame) -> pd.DataFrame:
     summary = fold_summary(folds)
     cells = {
@@ -70,9 +45,9 @@ def folds_table(folds: pd.DataFrame) -> pd.DataFrame:
 
 
 def html_report(
-    bench: Bench, comparison: Comparison, colours: Mapping[str, str], folds: pd.DataFrame | None
+    store: RunStore, comparison: Comparison, colours: Mapping[str, str], folds: pd.DataFrame | None
 ) -> str:
-    ratings, title = bench.ratings, escape(f"Model comparison: {name_of(bench)}")
+    ratings, title = store.ratings, escape(f"Model comparison: {store.name}")
     figures = [*charts.leaderboard(comparison, colours), *charts.trade_offs(comparison, colours)]
     drawn = [
         figure.update_layout(template="plotly_white").to_html(
@@ -92,10 +67,10 @@ def html_report(
         if folds is None
         else f"<p>Mean ± standard deviation over {folds['fold'].max()} folds.</p>"
         + folds_table(folds).to_html(),
-        "Data": _list([*data, SAMPLE_TERMS] if bench.dataset.id == "sample" else data),
+        "Data": _list([*data, SAMPLE_TERMS] if store.dataset.id == "sample" else data),
         "Split and method": _list([comparison.method, _METHOD, PAIRED]),
         "Settings, and how to reproduce each run": "".join(
-            f"<h3>{escape(label)}</h3><pre>{escape(reproduction(bench, comparison, label))}</pre>"
+            f"<h3>{escape(label)}</h3><pre>{escape(reproduction(store, comparison, label))}</pre>"
             for label in comparison.table.index
         ),
         "Metrics": "<dl>"

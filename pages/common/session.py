@@ -1,98 +1,95 @@
-"""Who may open what: from the address and the session to a `Desk`."""
+"""Who may open what: from the address and the session to a `Workspace`."""
 
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from pages.common import address
-from pages.common.state import site
+from pages.common.state import app_state
 from recsys.data.splitting import Split
 from recsys.errors import RecsysError
 from recsys.service.app_state import SAMPLES
 from recsys.service.jobs import disk_problem
-from recsys.service.plan import Board
-from recsys.service.run_store import Bench
-from recsys.service.workspace import Desk
+from recsys.service.plan import RunPlan, load_plan, save_plan
+from recsys.service.run_store import RunStore
+from recsys.service.workspace import Workspace
 from recsys.storage.dataset import Dataset
-from recsys.storage.records import read_record, write_record
 
 
 def own_datasets() -> list[Dataset]:
-    """On a host: only what this session uploaded, or holds the token of."""
-    shelf = site().shelf
-    if not site().hosted:
-        return shelf.all()
-    return list(filter(None, map(shelf.find, st.session_state.get("tokens", []))))
+    """The visitor's data sets. On a host, only those that this session holds the token of."""
+    store = app_state().datasets
+    if not app_state().hosted:
+        return store.all()
+    return list(filter(None, map(store.find, st.session_state.get("tokens", []))))
 
 
-def open_desk() -> Desk:
-    dataset, read_only = _dataset()
+def open_workspace() -> Workspace:
+    dataset, read_only = _open_dataset()
     in_address = dataset.id in SAMPLES and (
-        site().hosted or bool(address.get_all("run") + address.get_all("split"))
+        app_state().hosted or bool(address.get_all("run") + address.get_all("split"))
     )
-    path = dataset.folder / "board.json"
     problems: list[str] = []
-    record = address.everything() if in_address else read_record(path)
-    if record is None and path.exists():
-        path.unlink()
-        problems.append("The list of runs was damaged. Runs that you ask for again come from the cache.")
-    board = Board.from_record(record or {}, problems)
-
-    def keep(board: Board) -> None:
-        if in_address:
-            address.update(**board.to_record(complete=False))
-        else:
-            write_record(path, board.to_record(complete=True))
-
+    plan = RunPlan.from_record(address.everything(), problems) if in_address else load_plan(dataset, problems)
+    save = _save_in_address if in_address else partial(save_plan, dataset)
     # The same person keeps their place in the queue across a reload.
     visitor = st.session_state.setdefault("visitor", secrets.token_hex(8))
-    if dataset.id not in SAMPLES or not site().hosted:
-        visitor = next(iter(dataset.about.earlier), dataset.id)
-    desk = Desk(Bench(site(), dataset, board.split), board, visitor, keep, read_only, notices())
-    desk.witnessed = st.session_state.setdefault("witnessed", set())
+    if dataset.id not in SAMPLES or not app_state().hosted:
+        visitor = next(iter(dataset.metadata.earlier), dataset.id)
+    store, seen_running = (
+        RunStore(app_state(), dataset, plan.split),
+        st.session_state.setdefault("seen_running", set()),
+    )
+    workspace = Workspace(store, plan, visitor, save, read_only, notices(), seen_running)
     if in_address:
-        _check_link(desk, problems)
-    desk.notices += problems
-    return desk
+        _limit_link(workspace, problems)
+    workspace.notices += problems
+    return workspace
 
 
-def _check_link(desk: Desk, problems: list[str]) -> None:
-    """A link to a sample describes its runs, which are held to the same limits as those from the page."""
-    board, most = desk.board, site().quota.runs
-    if board.wishes and len(board.wishes) > most:
+def _save_in_address(plan: RunPlan) -> None:
+    address.update(**plan.to_record(complete=False))
+
+
+def _limit_link(workspace: Workspace, problems: list[str]) -> None:
+    """Hold the runs that a link to a sample describes to the same limits as those from the page."""
+    plan, most = workspace.plan, app_state().quota.runs
+    if plan.requests and len(plan.requests) > most:
         problems.append(f"This link asks for more than {most:.0f} runs. Only the first are shown.")
-        desk.board = Board(board.split, board.wishes[: int(most)])
+        workspace.plan = replace(plan, requests=plan.requests[: int(most)])
     try:
-        desk.bench.experiment.parts  # noqa: B018
+        workspace.store.experiment.parts  # noqa: B018
     except RecsysError as error:
         problems.append(str(error))
-        desk.board = Board(Split(), desk.board.wishes)
-        desk.bench = Bench(site(), desk.bench.dataset, Split())
+        workspace.plan = replace(workspace.plan, split=Split())
+        workspace.store = replace(workspace.store, split=Split())
     if problems:
-        desk.keep(desk.board)
+        workspace.save_plan(workspace.plan)
 
 
-def _dataset() -> tuple[Dataset, bool]:
-    """The data set to show, and whether it is read-only."""
-    shelf = site().shelf
+def _open_dataset() -> tuple[Dataset, bool]:
+    """The data set in the address, now marked as opened, and whether it is read-only."""
+    store = app_state().datasets
     if token := address.get("share"):
-        if dataset := shelf.shared(token):
+        if dataset := store.find_shared(token):
             return dataset, True
         notices().append("This link has been revoked, or its data is gone. Here is the sample instead.")
         address.open_data("sample")
-    if not address.get("data") and not site().hosted:
-        address.update(data=next((each.id for each in shelf.all()), "sample"))
+    if not address.get("data") and not app_state().hosted:
+        address.update(data=next((each.id for each in store.all()), "sample"))
     if (id := address.get("data") or "sample") in SAMPLES:
-        return shelf.sample(id), False
-    if not (dataset := shelf.find(id)):
+        return store.sample(id), False
+    if not (dataset := store.find(id)):
         notices().append("That data has been deleted, or has expired. Here is the sample instead.")
         address.open_data("sample")
-        return shelf.sample("sample"), False
-    shelf.mark_opened(dataset)
-    tokens = [*st.session_state.get("tokens", []), *dataset.about.earlier, id]
+        return store.sample("sample"), False
+    store.mark_opened(dataset)
+    tokens = [*st.session_state.get("tokens", []), *dataset.metadata.earlier, id]
     st.session_state.tokens = list(dict.fromkeys(tokens))
     return dataset, False
 
@@ -103,7 +100,7 @@ def notices() -> list[str]:
 
 
 def callback(action: Callable[..., object], *arguments: object) -> Callable[[], None]:
-    """For a button: the action, with any refusal shown as a notice."""
+    """A button's callback that runs the action, and shows any refusal as a notice."""
 
     def act() -> None:
         with reporting():

@@ -5,24 +5,24 @@ from urllib.parse import urlencode, urlsplit
 import streamlit as st
 
 from pages.common import address, session
-from pages.common.state import site
-from recsys.service.workspace import Desk
+from pages.common.state import app_state
+from recsys.service.workspace import Workspace
 
 _VIEW = ("model", "beside", "user", "item")
 
 
-def share_button(desk: Desk, page: str) -> None:
-    if desk.read_only:
+def share_button(workspace: Workspace, page: str) -> None:
+    if workspace.read_only:
         return
-    shelf, dataset = site().shelf, desk.bench.dataset
+    store, dataset = app_state().datasets, workspace.store.dataset
     with st.popover("Share", icon=":material/link:"):
-        if desk.bench.is_sample:
+        if workspace.store.is_sample:
             st.caption("This link opens the same view of the sample, for anyone.")
-            _show_link(page, {"data": dataset.id, **desk.board.to_record(complete=False)})
-        elif token := dataset.about.share:
+            _show_link(page, {"data": dataset.id, **workspace.plan.to_record(complete=False)})
+        elif token := dataset.metadata.share:
             st.caption("Anyone with this link can see this data and its runs, and change nothing.")
             _show_link(page, {"share": token})
-            st.button("Revoke the link", on_click=session.callback(shelf.revoke, dataset))
+            st.button("Revoke the link", on_click=session.callback(store.revoke, dataset))
         else:
             st.caption(
                 "The address in your browser gives full control of your data. To show it to others, "
@@ -31,16 +31,16 @@ def share_button(desk: Desk, page: str) -> None:
             st.button(
                 "Make a read-only link",
                 type="primary",
-                on_click=session.callback(shelf.share, dataset),
+                on_click=session.callback(store.share, dataset),
             )
-        if not site().hosted:
+        if not app_state().hosted:
             st.caption(
                 "The app runs on this machine only, and so does its link. For others, download the report."
             )
 
 
 def _show_link(page: str, access: dict[str, object]) -> None:
-    """The link names what the page chose by default too, so that it keeps showing the same."""
+    """Show the link. It names the page's default choices too, so that it keeps showing the same."""
     view = {name: address.get(name) for name in _VIEW if address.get(name)} | st.session_state.showing
     base = urlsplit(st.context.url or "")._replace(query="", fragment="").geturl()
     root = base.removesuffix("/").removesuffix(f"/{page}")

@@ -5,9 +5,9 @@ import threading
 import streamlit as st
 from cachetools import cached
 
-from recsys.service.app_state import Site
+from recsys.service.app_state import AppState
 
 
 @cached({}, condition=threading.Condition())
-def site() -> Site:
-    return Site(upload_bytes=st.get_option("server.maxUploadSize") * 2**20)
+def app_state() -> AppState:
+    return AppState(upload_bytes=st.get_option("server.maxUploadSize") * 2**20)

@@ -10,7 +10,7 @@ _STILL_ACTIVE = re.compile(
 
 
 def plain(text: object) -> str:
-    """For anything that Streamlit renders as Markdown: labels, messages and `st.table`."""
+    """Text escaped for whatever Streamlit renders as Markdown: labels, messages and `st.table`."""
     inert = _STILL_ACTIVE.sub("\\1\u2060", " ".join(str(text).split()))
     return _PUNCTUATION.sub(r"\\\1", inert)
 

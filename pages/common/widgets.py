@@ -10,12 +10,12 @@ import streamlit as st
 
 from pages.common import address
 from pages.common.charts.style import model_colours
-from pages.common.state import site
+from pages.common.state import app_state
 from pages.common.text import plain
 from recsys.data.settings import Setting
 from recsys.errors import RecsysError
-from recsys.service.plan import Wish
-from recsys.service.workspace import Desk, Entry
+from recsys.service.status import RunStatus
+from recsys.service.workspace import Workspace
 
 CHART_CONFIG = {"displaylogo": False, "showSendToCloud": False}
 # One file is built at a time, so that a rush of downloads can't use up the memory.
@@ -29,7 +29,7 @@ def chart(figure: go.Figure, toolbar: bool = False, **more: Any) -> Any:
 
 
 def side_by_side(figures: Mapping[Any, go.Figure]) -> None:
-    """They stack on a phone. A chart that keeps its key is updated in place."""
+    """Charts in columns, which stack on a phone. A chart that keeps its key is updated in place."""
     for column, (key, figure) in zip(
         st.columns(len(figures) or 1, gap="medium"), figures.items(), strict=False
     ):
@@ -37,16 +37,16 @@ def side_by_side(figures: Mapping[Any, go.Figure]) -> None:
             chart(figure, key=f"chart {key}")
 
 
-def colours_of(entries: Sequence[Entry]) -> dict[str, str]:
-    return model_colours({entry.label: entry.subject for entry in entries})
+def colours_of(runs: Sequence[RunStatus]) -> dict[str, str]:
+    return model_colours({run.label: run.known_model for run in runs})
 
 
 def download(label: str, build: Callable[[], bytes | str], name: str, **more: Any) -> None:
-    """The file is built on the click, when a shared link is checked again."""
+    """A button that builds its file on the click, when a shared link is checked again."""
     link = address.get("share")
 
     def checked() -> bytes | str:
-        if link and not site().shelf.shared(link):
+        if link and not app_state().datasets.find_shared(link):
             raise RecsysError("This link has been revoked.")
         with _building:
             return build()
@@ -74,19 +74,21 @@ def segments(label: str, options: Iterable[Any], key: str, default: Any = None, 
     return st.segmented_control(label, options, default=default or options[0], key=key, **fixed, **more)
 
 
-def model_picker(desk: Desk, entries: Sequence[Entry], default: Entry | None) -> Entry:
+def model_picker(workspace: Workspace, runs: Sequence[RunStatus], default: RunStatus | None) -> RunStatus:
     """The run named in the address, or else the default."""
     asked = address.get("model")
-    entry = next((each for each in entries if each.slug == asked), None)
-    if asked and not entry and asked.removesuffix(",rater") not in map(Wish.text, desk.wishes):
-        desk.notices.append(f"There is no finished run “{asked}” on this data, so the best one is shown.")
+    run = next((each for each in runs if each.slug == asked), None)
+    if asked and not run and asked.removesuffix(",rater") not in (each.text() for each in workspace.requests):
+        workspace.notices.append(
+            f"There is no finished run “{asked}” on this data, so the best one is shown."
+        )
         address.update(model=None)
-    entry = entry or default or entries[0]
-    names = {each.slug: each.label for each in entries}
+    run = run or default or runs[0]
+    names = {each.slug: each.label for each in runs}
     help = "Opens on the best one. Train more on the Train page."
-    choice("Model", names, entry.slug, lambda slug: address.update(model=slug), help=help, width=260)
-    st.session_state.showing["model"] = entry.slug
-    return entry
+    choice("Model", names, run.slug, lambda slug: address.update(model=slug), help=help, width=260)
+    st.session_state.showing["model"] = run.slug
+    return run
 
 
 def setting_input(name: str, setting: Setting, value: Any, key: str) -> Any:

@@ -119,7 +119,9 @@ class Model(Settings, ABC):
         if not isinstance(train, Ratings):
             raise InputError("fit takes Ratings. Pass your file or DataFrame to recsys.read_ratings first.")
         self.check(train)
-        validate = ValidationScorer.of(train, validation, self.predicts_ratings) if validation else None
+        validate = (
+            None if validation is None else ValidationScorer.of(train, validation, self.predicts_ratings)
+        )
         with cancellable(cancel), serial_blas():
             start = partial(self.start, train)
             scorer, history = run_epochs(start, self.epochs, validate, self.patience, on_epoch)

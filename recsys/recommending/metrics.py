@@ -188,7 +188,7 @@ def evaluate(
     liked_above: float | None = None,
     most_users: int | None = None,
 ) -> Evaluation:
-    """ValidationScorer a model on held-out rows, ranking the whole catalogue. docs/evaluation.md defines the metrics."""
+    """Score a model on held-out rows, ranking the whole catalogue. docs/evaluation.md defines the metrics."""
     evaluator = Evaluator(fitted.ratings, test, liked_above, checked_length(n), most_users)
     return Evaluation(evaluator, evaluator.predict(fitted))
 

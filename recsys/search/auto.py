@@ -33,6 +33,10 @@ class SearchResult:
     rater: Model | None
     finished: bool
 
+    @property
+    def winners(self) -> list[Model]:
+        return [model for model in (self.ranker, self.rater) if model]
+
 
 def trial_table(trials: Sequence[Trial]) -> pd.DataFrame:
     """A row for each trial: model, settings, and its ndcg or rmse on the validation part."""

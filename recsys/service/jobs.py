@@ -15,14 +15,15 @@ from cachetools import LRUCache
 from recsys.compute.parallel import cancellable
 from recsys.errors import Cancelled, RecsysError
 from recsys.service.quota import Quota, refusal
+from recsys.storage.results import ResultKey
 
-# A data set's id, and the name of the result.
-JobKey: TypeAlias = tuple[str, str]
+# A data set's id, and the result that the job makes.
+JobKey: TypeAlias = tuple[str, ResultKey]
 
 
 @dataclass(eq=False)
 class Job:
-    """The work fills `stage`, `done` and `rows` for pages to read. All who want its result share it."""
+    """Background work and its progress, shared by all the `watchers` who want its result."""
 
     key: JobKey
     work: Callable[["Job"], object]
@@ -74,7 +75,7 @@ class JobQueue:
     def job(self, key: JobKey) -> Job | None:
         return self._jobs.get(key)
 
-    def crowd(self) -> int:
+    def waiting_visitors(self) -> int:
         """How many visitors are waiting for something."""
         with self._lock:
             return len({visitor for job in self._jobs.values() for visitor in job.watchers})
@@ -84,18 +85,18 @@ class JobQueue:
         with self._lock:
             return self._problems.get(key, "")
 
-    def forget(self, key: JobKey) -> None:
+    def clear_problem(self, key: JobKey) -> None:
         with self._lock:
             self._problems.pop(key, None)
 
     def place(self, job: Job) -> int:
-        """1 for the job that starts next."""
+        """The job's place in line: 1 if it starts next."""
         with self._lock:
             line = self._line()
             return line.index(job) + 1 if job in line else 1
 
     def cancel(self, key: JobKey, visitor: str) -> None:
-        """The job stops once nobody else is waiting for it."""
+        """Withdraw one visitor. The job stops once nobody else is waiting for it."""
         with self._lock:
             if job := self._jobs.get(key):
                 job.watchers.discard(visitor)
@@ -114,7 +115,7 @@ class JobQueue:
             del self._jobs[job.key]
 
     def _line(self) -> list[Job]:
-        """Visitors take turns, those with the fewest running and the longest wait first."""
+        """The waiting jobs. Visitors take turns, those with the fewest running and the longest wait first."""
         ahead = Counter(job.visitor for job in self._jobs.values() if job.running)
         order = {}
         for job in self._jobs.values():
@@ -159,6 +160,6 @@ class JobQueue:
 
 
 def disk_problem(error: OSError) -> str:
-    """Without the path, which is not for visitors."""
+    """A message for a failing disk, without the path, which is not for visitors."""
     full = error.errno in (errno.ENOSPC, errno.EDQUOT)
     return f"This could not be saved: the disk {'is full' if full else 'refused it'}. Nothing stored is lost."

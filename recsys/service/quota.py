@@ -58,12 +58,12 @@ class Quota:
 
     @property
     def job_memory(self) -> float | None:
-        """None for whatever is free."""
+        """The bytes that a job may use, or None for whatever is free."""
         return None if math.isinf(self.job_memory_mb) else self.job_memory_mb * MB
 
     def check_model(self, model: Model, ratings: Ratings) -> None:
         model.check(ratings)
-        if getattr(model, "factors", 0) > self.factors:
+        if model.factors > self.factors:
             raise refusal(f"This demo allows at most {self.factors:,.0f} factors.")
         if (needed := model.estimated_bytes(ratings) / MB) > self.job_memory_mb:
             raise refusal(

@@ -1,248 +1,247 @@
-"""A visitor's runs on one data set: which are ready, and starting, cancelling and removing them."""
+"""A visitor's runs on one data set: their status, and starting, cancelling and removing them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from recsys.data.samples import worked_example
 from recsys.data.splitting import Split
-from recsys.embedding.maps import pca_map
 from recsys.errors import RecsysError
-from recsys.evaluation.comparison import Comparison, distinct
-from recsys.evaluation.experiment import Outcome
-from recsys.models import Popularity
+from recsys.evaluation.comparison import BASELINES, Comparison, distinct
 from recsys.models.model import Model
-from recsys.search.auto import EFFORTS, SearchResult
+from recsys.recommending.similarity import Side
+from recsys.search.auto import EFFORTS
 from recsys.search.scheduler import search_budget
-from recsys.service.app_state import Site
+from recsys.service import tasks
 from recsys.service.jobs import Job, JobKey
-from recsys.service.plan import Board, Wish, starters
+from recsys.service.plan import RunPlan, default_requests
 from recsys.service.quota import refusal
-from recsys.service.run_store import Bench, Damaged, winners
+from recsys.service.requests import AutoRequest, Request, TrainRequest
+from recsys.service.run_store import DamagedResult, FoldsRequest, RunStore
+from recsys.service.status import RunStatus
+from recsys.storage.results import ResultKey
 
 _INTERRUPTED = "Interrupted when the app stopped. Nothing else was lost."
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A run that is ready (it has an outcome), on its way (a job), or neither (a problem).
-
-    `slug` names it in an address.
-    """
-
-    wish: Wish
-    label: str
-    slug: str
-    outcome: Outcome | None = None
-    search: SearchResult | None = None
-    job: Job | None = None
-    problem: str = ""
-
-    @property
-    def model(self) -> Model:
-        assert self.outcome
-        return self.outcome.model
-
-    @property
-    def subject(self) -> Model | None:
-        """The model, if it is known yet."""
-        return self.outcome.model if self.outcome else self.wish.model
-
-
 @dataclass
-class Desk:
-    """Asking for the entries starts whatever is missing. `keep` stores a changed board."""
+class Workspace:
+    """A plan, and the store that holds its results. `save_plan` is called with each changed plan."""
 
-    bench: Bench
-    board: Board
+    store: RunStore
+    plan: RunPlan
     visitor: str
-    keep: Callable[[Board], object]
+    save_plan: Callable[[RunPlan], object]
     read_only: bool = False
     notices: list[str] = field(default_factory=list)
     # The results that this visitor saw being made. All others came from the cache.
-    witnessed: set[str] = field(default_factory=set)
+    seen_running: set[ResultKey] = field(default_factory=set)
+    _refusals: dict[Request, str] = field(default_factory=dict)
 
     @property
-    def wishes(self) -> list[Wish]:
-        return self.board.shown(self.bench.ratings, self.bench.dataset.id)
+    def requests(self) -> list[Request]:
+        """The baselines and the plan's requests, where they suit the data."""
+        ratings, requests = self.store.ratings, dict.fromkeys([*self._baselines, *self._planned])
+        return [each for each in requests if isinstance(each, AutoRequest) or each.model.suits(ratings)]
 
-    @property
-    def _is_communal(self) -> bool:
-        return self.bench.is_sample and self.bench.site.hosted
+    def is_default(self, request: Request) -> bool:
+        return request in (*self._baselines, *default_requests(self.store.ratings, self.store.dataset.id))
 
-    def is_starter(self, wish: Wish) -> bool:
-        return wish.is_baseline or wish in starters(self.bench.ratings, self.bench.dataset.id)
+    def runs(self) -> list[RunStatus]:
+        """The status of each run. It leaves out those that `start_missing` has yet to start."""
+        found = [run for request in self.requests for run in self._status(request)]
+        labels = distinct(run.label for run in found)
+        return [replace(run, label=label) for run, label in zip(found, labels, strict=True)]
 
-    def entries(self) -> list[Entry]:
-        found = [entry for wish in self.wishes for entry in self._entries_of(wish)]
-        labels = distinct(entry.label for entry in found)
-        return [replace(entry, label=label) for entry, label in zip(found, labels, strict=True)]
+    def finished_runs(self) -> list[RunStatus]:
+        return [run for run in self.runs() if run.outcome]
 
-    def ready(self) -> list[Entry]:
-        return [entry for entry in self.entries() if entry.outcome]
+    def is_cached(self, run: RunStatus) -> bool:
+        return self.store.key(run.request) not in self.seen_running
 
-    def comparison(self, entries: Sequence[Entry], liked_above: float | None = None) -> Comparison:
-        outcomes = {entry.label: entry.outcome for entry in entries if entry.outcome}
+    def job(self, key: ResultKey) -> Job | None:
+        return self.store.state.queue.job(self._job_key(key))
+
+    def problem(self, key: ResultKey) -> str:
+        return self.store.state.queue.problem(self._job_key(key))
+
+    def comparison(self, runs: Sequence[RunStatus], liked_above: float | None = None) -> Comparison:
+        outcomes = {run.label: run.outcome for run in runs if run.outcome}
         name = "comparison", tuple((label, each.model) for label, each in outcomes.items()), liked_above
-        ratings = self.bench.ratings
+        ratings = self.store.ratings
         size = 100 * len(ratings.users) * len(outcomes) + 5 * len(ratings)
-        return self.bench.hold(
-            name, lambda: Comparison(self.bench.experiment, outcomes, liked_above), lambda _: size
+        return self.store.cached(
+            name, lambda: Comparison(self.store.experiment, outcomes, liked_above), lambda _: size
         )
 
     def best(
-        self, entries: Sequence[Entry], rating: bool = False, among: Sequence[Entry] = ()
-    ) -> Entry | None:
+        self, runs: Sequence[RunStatus], rating: bool = False, among: Sequence[RunStatus] = ()
+    ) -> RunStatus | None:
         """The best ranker, or rating predictor: Auto's latest choice if there is one, else by the test."""
-        able = {each.label: each for each in among or entries if not rating or self._predicts(each)}
-        if chosen := [
-            each
-            for each in able.values()
-            if each.wish.model is None and each.model.predicts_ratings == rating
-        ]:
+        able = {run.label: run for run in among or runs if not rating or run.gives_ratings}
+        if chosen := [run for run in able.values() if run.is_auto and run.model.predicts_ratings == rating]:
             return chosen[-1]
-        personal = [label for label, each in able.items() if not each.wish.is_baseline]
-        if able and self.bench.experiment.evaluator:
-            leaderboard = getattr(self.comparison(entries), "rating" if rating else "ranking")
+        personal = [label for label, run in able.items() if not run.is_baseline]
+        if able and self.store.experiment.evaluator:
+            comparison = self.comparison(runs)
+            leaderboard = comparison.rating if rating else comparison.ranking
             for label in leaderboard.table.index.intersection(list(able), sort=False) if leaderboard else ():
                 # A baseline has to win clearly: a personal list is what people come for.
-                if label in personal or all(leaderboard.beats(label, other) for other in personal):
+                if label in personal or (
+                    leaderboard and all(leaderboard.beats(label, each) for each in personal)
+                ):
                     return able[label]
         return next((able[label] for label in personal or able), None)
 
-    def is_cached(self, entry: Entry) -> bool:
-        return self.bench.name(entry.wish) not in self.witnessed
+    def start_missing(self) -> None:
+        """Join the jobs that are under way, delete damaged results, and queue each run that has none."""
+        for request in self.requests:
+            if job := self.job(key := self.store.key(request)):
+                self.seen_running.add(key)
+                if isinstance(request, TrainRequest) and not (self.read_only or job.cancelled):
+                    job.watchers.add(self.visitor)
+                continue
+            self._discard_if_damaged(request)
+            self._refusals.pop(request, None)
+            if not (self.read_only or self._status(request)):
+                try:
+                    self._start(request)
+                except RecsysError as error:
+                    self._refusals[request] = str(error)
 
-    def ask(self, wish: Wish) -> None:
-        """Add a wish, or try it again."""
-        quota, bench = self.bench.site.quota, self.bench
-        if wish not in self.wishes and len(self.wishes) >= quota.runs:
+    def submit(self, request: Request) -> None:
+        """Add a request to the plan, or try it again."""
+        quota, store, trains = self.store.state.quota, self.store, isinstance(request, TrainRequest)
+        if request not in self.requests and len(self.requests) >= quota.runs:
             raise refusal(f"This demo keeps {quota.runs:.0f} runs for a data set. Remove one first.")
-        done = bench.dataset.results.has(name := bench.name(wish))
-        if done and not (wish.effort and not bench.load(name, SearchResult).finished):
-            self.witnessed.discard(name)
+        self._discard_if_damaged(request)
+        if store.has(key := store.key(request)) and (
+            isinstance(request, TrainRequest) or store.search(request).finished
+        ):
+            self.seen_running.discard(key)
         else:
-            self._start(wish)
+            self._start(request)
         # Asking for a search again makes it the latest, whose choice is the default.
-        kept = [each for each in self._chosen() if each != wish or not wish.effort]
-        self._change(wishes=tuple(dict.fromkeys([*kept, wish])))
+        kept = [each for each in self._planned if each != request or trains]
+        self._change(requests=tuple(dict.fromkeys([*kept, request])))
 
-    def cancel(self, entry: Entry) -> None:
-        """A search that has finished some trials stays, with its best so far."""
-        self.bench.site.queue.cancel(self._key(self.bench.name(entry.wish)), self.visitor)
-        if not (entry.wish.effort and entry.job and entry.job.rows):
-            self._change(wishes=tuple(each for each in self._chosen() if each != entry.wish))
+    def cancel(self, run: RunStatus) -> None:
+        """Stop a run and drop it from the plan. A search with finished trials stays, with its best so far."""
+        self.store.state.queue.cancel(self._job_key(self.store.key(run.request)), self.visitor)
+        if not (run.is_search and run.job and run.job.rows):
+            self._drop(run.request)
 
-    def remove(self, entry: Entry) -> None:
-        """The samples' results stay in the cache on a host, where others use them too."""
-        bench = self.bench
-        self._change(wishes=tuple(each for each in self._chosen() if each != entry.wish))
-        bench.site.queue.forget(self._key(bench.name(entry.wish)))
-        if not self._is_communal:
-            in_use = {Wish(each.model) for each in self.ready()}
-            for wish in {entry.wish, *map(Wish, winners(entry.search) if entry.search else ())} - in_use:
-                bench.dataset.results.remove(bench.name(wish).partition(".")[0])
+    def remove(self, run: RunStatus) -> None:
+        """Drop a run from the plan and delete its results, unless other visitors or runs use them."""
+        self._drop(run.request)
+        self.store.state.queue.clear_problem(self._job_key(self.store.key(run.request)))
+        if not self._is_public_sample:
+            in_use = {TrainRequest(each.model) for each in self.finished_runs()}
+            for request in {
+                run.request,
+                *map(TrainRequest, run.search.winners if run.search else ()),
+            } - in_use:
+                self.store.discard(self.store.key(request))
 
     def set_split(self, split: Split) -> None:
-        if self.bench.experiment.parts or split.date:
-            split.apply(self.bench.ratings)
-        split.held_out(self.bench.ratings)
+        if self.store.experiment.parts or split.date:
+            split.apply(self.store.ratings)
+        split.held_out(self.store.ratings)
         self._change(split=split)
-        self.bench = replace(self.bench, split=split)
+        self.store = replace(self.store, split=split)
 
-    def start(self, name: str, work: Callable[[Job], object]) -> Job:
-        if self.read_only:
-            raise RecsysError("This link is read-only.")
-        return self.bench.site.queue.submit(self._key(name), self.visitor, work)
-
-    def start_once(self, name: str, work: Callable[[Job], object]) -> None:
-        """For work that a page starts unasked. A failure is raised once, so that it does not loop."""
-        if problem := self.problem(name):
-            self.bench.site.queue.forget(self._key(name))
+    def start_tsne(self, model: Model, side: Side) -> None:
+        """Queue a t-SNE map. An earlier failure is raised once instead, so that a page does not loop."""
+        if problem := self.problem(key := self.store.tsne_key(model, side)):
+            self.store.state.queue.clear_problem(self._job_key(key))
             raise RecsysError(problem)
-        self.start(name, work)
+        self._queue(key, partial(tasks.run_tsne, self.store, model, side))
 
-    def job(self, name: str) -> Job | None:
-        return self.bench.site.queue.job(self._key(name))
+    def start_folds(self, request: FoldsRequest) -> None:
+        seconds = sum(model.estimated_seconds(self.store.ratings) for model in request.models)
+        self.store.state.quota.check_time(request.folds * seconds)
+        self._queue(self.store.folds_key(request), partial(tasks.run_folds, self.store, request))
 
-    def problem(self, name: str) -> str:
-        return self.bench.site.queue.problem(self._key(name))
+    @property
+    def _baselines(self) -> list[Request]:
+        return [TrainRequest(model) for model in BASELINES]
 
-    def _entries_of(self, wish: Wish) -> Iterator[Entry]:
-        bench, waiting = self.bench, Entry(wish, wish.title, wish.text())
-        results, name = bench.dataset.results, bench.name(wish)
-        if job := self.job(name):
-            self.witnessed.add(name)
-            if not (self.read_only or job.cancelled or wish.effort):
-                job.watchers.add(self.visitor)
-            yield replace(waiting, job=job)
-            return
-        if results.has(name):
-            try:
-                yield from list(self._finished(waiting, name))
-                return
-            except Damaged as error:
-                results.remove(name.partition(".")[0])
-                self.notices.append(f"{wish.title}: {error}")
+    @property
+    def _planned(self) -> tuple[Request, ...]:
+        if self.plan.requests is None:
+            return default_requests(self.store.ratings, self.store.dataset.id)
+        return self.plan.requests
+
+    @property
+    def _is_public_sample(self) -> bool:
+        return self.store.is_sample and self.store.state.hosted
+
+    def _status(self, request: Request) -> list[RunStatus]:
+        """One for a request, two for a finished Auto on ratings, and none if it has not been started."""
+        run = RunStatus(request, request.title, request.text(), request in self._baselines)
+        if job := self.job(key := self.store.key(request)):
+            return [replace(run, job=job)]
+        if self.store.has(key):
+            return self._finished(run)
         if self.read_only:
-            return
+            return []
         # A run that a kill interrupted waits to be asked for, in case it was what brought the app down.
-        interrupted = results.was_started(name) and not (self.is_starter(wish) or self._is_communal)
-        problem = self.problem(name) or (_INTERRUPTED if interrupted else "")
-        try:
-            yield replace(waiting, problem=problem) if problem else replace(waiting, job=self._start(wish))
-        except RecsysError as error:
-            yield replace(waiting, problem=str(error))
-
-    def _finished(self, entry: Entry, name: str) -> Iterator[Entry]:
-        if not entry.wish.effort:
-            yield replace(entry, outcome=self.bench.load(name, Outcome))
-            return
-        found = self.bench.load(name, SearchResult)
-        for model in winners(found):
-            label, slug = entry.label, entry.slug
-            if entry.wish.model is None:
-                label, slug = f"{label}: {model.family}", slug + ",rater" * model.predicts_ratings
-            yield Entry(entry.wish, label, slug, self.bench.outcome(model), found)
-
-    def _start(self, wish: Wish) -> Job:
-        quota, ratings = self.bench.site.quota, self.bench.ratings
-        if wish.model:
-            quota.check_model(wish.model, ratings)
-            quota.check_time(3 * (wish.model.estimated_seconds(ratings) + 0.003 * wish.model.epochs))
-        if wish.effort:
-            quota.check_time(search_budget(ratings, EFFORTS[wish.effort]) / 2)
-        self.witnessed.add(self.bench.name(wish))
-        return self.start(self.bench.name(wish), partial(self.bench.fulfil, wish))
-
-    def _predicts(self, entry: Entry) -> bool:
-        predictions = entry.outcome.predictions if entry.outcome else None
-        return entry.model.predicts_ratings or (predictions is not None and predictions.ratings is not None)
-
-    def _chosen(self) -> tuple[Wish, ...]:
-        return (
-            starters(self.bench.ratings, self.bench.dataset.id)
-            if self.board.wishes is None
-            else self.board.wishes
+        waits = self.store.dataset.results.was_started(key) and not (
+            self.is_default(request) or self._is_public_sample
         )
+        problem = self.problem(key) or (_INTERRUPTED if waits else self._refusals.get(request, ""))
+        return [replace(run, problem=problem)] if problem else []
+
+    def _finished(self, run: RunStatus) -> list[RunStatus]:
+        if isinstance(run.request, TrainRequest):
+            return [replace(run, outcome=self.store.outcome(run.request.model))]
+        found = self.store.search(run.request)
+        winners = [replace(run, outcome=self.store.outcome(model), search=found) for model in found.winners]
+        if not run.is_auto:
+            return winners
+        return [
+            replace(
+                each,
+                label=f"{run.label}: {each.model.family}",
+                slug=run.slug + ",rater" * each.model.predicts_ratings,
+            )
+            for each in winners
+        ]
+
+    def _discard_if_damaged(self, request: Request) -> None:
+        try:
+            self._status(request)
+        except DamagedResult as error:
+            self.store.discard(error.key)
+            self.store.discard(self.store.key(request))
+            self.notices.append(f"{request.title}: {error}")
+
+    def _start(self, request: Request) -> None:
+        quota, ratings = self.store.state.quota, self.store.ratings
+        if not isinstance(request, AutoRequest):
+            quota.check_model(model := request.model, ratings)
+            quota.check_time(3 * (model.estimated_seconds(ratings) + 0.003 * model.epochs))
+        if not isinstance(request, TrainRequest):
+            quota.check_time(search_budget(ratings, EFFORTS[request.effort]) / 2)
+        self.seen_running.add(key := self.store.key(request))
+        self._queue(key, partial(tasks.run_request, self.store, request))
+
+    def _queue(self, key: ResultKey, work: Callable[[Job], object]) -> None:
+        self._require_writable()
+        self.store.state.queue.submit(self._job_key(key), self.visitor, work)
+
+    def _drop(self, request: Request) -> None:
+        self._change(requests=tuple(each for each in self._planned if each != request))
 
     def _change(self, **changes: Any) -> None:
+        self._require_writable()
+        plan = replace(self.plan, **changes)
+        self.save_plan(plan)
+        self.plan = plan
+
+    def _require_writable(self) -> None:
         if self.read_only:
             raise RecsysError("This link is read-only.")
-        board = replace(self.board, **changes)
-        self.keep(board)
-        self.board = board
 
-    def _key(self, name: str) -> JobKey:
-        return self.bench.dataset.id, name
-
-
-def warm_up(site: Site) -> None:
-    """Train the sample's starters, and load what the pages need, before the first visitor asks."""
-    bench = Bench(site, site.shelf.sample("sample"), Split())
-    for entry in Desk(bench, Board(Split()), "server", keep=lambda _: None).entries():
-        if entry.outcome and not entry.wish.is_baseline:
-            fitted = bench.fitted(entry.model)
-            fitted.recommend(fitted.ratings.users[:1], reasons=1)
-    pca_map(Popularity().fit(worked_example()).space)
+    def _job_key(self, key: ResultKey) -> JobKey:
+        return self.store.dataset.id, key

@@ -11,11 +11,11 @@ from recsys.data.reading import Limits, Reading, read, read_catalog
 from recsys.errors import InputError, LimitError
 from recsys.storage import archive
 from recsys.storage.records import read_record, write_record
-from recsys.storage.results import Results
+from recsys.storage.results import ResultStore
 
 
 @dataclass(frozen=True)
-class About:
+class DatasetMetadata:
     """`reading` and `names` are files in the folder. `earlier` lists the uploader's other data sets."""
 
     name: str = "Recovered data"
@@ -30,7 +30,10 @@ class About:
 
 @dataclass(frozen=True)
 class Dataset:
-    """Each change writes new files first and `about.json` last, so it happens whole or not at all."""
+    """An upload with its reading and its results.
+
+    Each change writes new files first and `about.json` last, so it happens whole or not at all.
+    """
 
     folder: Path
 
@@ -39,49 +42,53 @@ class Dataset:
         return self.folder.name
 
     @property
-    def about(self) -> About:
-        return About(**(read_record(self.folder / "about.json") or {}))
+    def metadata(self) -> DatasetMetadata:
+        return DatasetMetadata(**(read_record(self.folder / "about.json") or {}))
 
     @property
-    def results(self) -> Results:
-        return Results(self.folder / "results")
+    def results(self) -> ResultStore:
+        return ResultStore(self.folder / "results")
 
     @property
     def upload(self) -> Path:
         return self.folder / "upload"
 
-    def update(self, **changes: Any) -> None:
-        write_record(self.folder / "about.json", asdict(replace(self.about, **changes)))
+    @property
+    def plan_file(self) -> Path:
+        return self.folder / "board.json"
 
-    def reading(self, limits: Limits) -> Reading:
-        """The stored reading or, if that is damaged, a new one of the upload."""
-        about = self.about
+    def update(self, **changes: Any) -> None:
+        write_record(self.folder / "about.json", asdict(replace(self.metadata, **changes)))
+
+    def load_reading(self, limits: Limits) -> Reading:
+        """The stored reading or, if that is damaged, a new one of the upload, which replaces it."""
+        metadata = self.metadata
         try:
-            return archive.read(self.folder / about.reading, Reading)
+            return archive.read(self.folder / metadata.reading, Reading)
         except InputError:
-            return self.read_again(about.options, limits)
+            return self.read_again(metadata.options, limits)
 
     def read_again(self, options: dict[str, Any], limits: Limits) -> Reading:
         reading = read(self.upload, **options, limits=limits)
-        if (about := self.about).names:
+        if (metadata := self.metadata).names:
             try:
-                reading = _named(reading, self.folder / about.names, about.names_name, limits)
+                reading = _named(reading, self.folder / metadata.names, metadata.names_name, limits)
             except LimitError:
                 raise
             except InputError:  # the items are other ones now
-                reading = _noted(reading, reading.ratings, f"No item has a name in “{about.names_name}”")
-        return self.keep(reading, options=options)
+                reading = _noted(reading, reading.ratings, f"No item has a name in “{metadata.names_name}”")
+        return self.save_reading(reading, options=options)
 
     def add_names(self, name: str, file: IO[bytes], limits: Limits) -> Reading:
-        reading = _named(read(self.upload, **self.about.options, limits=limits), file, name, limits)
+        reading = _named(read(self.upload, **self.metadata.options, limits=limits), file, name, limits)
         copy_to(self.folder / (stored := f"names-{secrets.token_hex(4)}"), file)
-        return self.keep(reading, names=stored, names_name=name)
+        return self.save_reading(reading, names=stored, names_name=name)
 
-    def keep(self, reading: Reading, **changes: Any) -> Reading:
-        before, stored = self.about, f"reading-{secrets.token_hex(4)}"
+    def save_reading(self, reading: Reading, **changes: Any) -> Reading:
+        before, stored = self.metadata, f"reading-{secrets.token_hex(4)}"
         archive.write(self.folder / stored, reading)
         self.update(reading=stored, digest=reading.ratings.digest, **changes)
-        for replaced in {before.reading, before.names} - {"", self.about.names}:
+        for replaced in {before.reading, before.names} - {"", self.metadata.names}:
             (self.folder / replaced).unlink(missing_ok=True)
         return reading
 

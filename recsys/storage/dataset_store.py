@@ -27,8 +27,8 @@ def home() -> Path:
 
 
 @dataclass(frozen=True)
-class Shelf:
-    """With `keep_seconds`, a data set that its owner has not opened for that long is gone."""
+class DatasetStore:
+    """A folder of data sets. One that has not been opened for `keep_seconds` expires."""
 
     root: Path
     keep_seconds: float | None = None
@@ -39,25 +39,22 @@ class Shelf:
             (self.root / name).mkdir(exist_ok=True)
 
     @classmethod
-    def local(cls) -> "Shelf":
+    def local(cls) -> "DatasetStore":
         return cls(home() / "local")
 
     def all(self) -> list[Dataset]:
-        """The most recently opened first."""
+        """The data sets that have not expired, the most recently opened first."""
         found = filter(None, (self.find(folder.name) for folder in (self.root / "data").iterdir()))
         return sorted(found, key=lambda dataset: -_last_opened(dataset))
 
     def find(self, id: str) -> Dataset | None:
-        """Any text may be passed."""
+        """The data set with this id, unless it has expired. Any text may be passed."""
         if not _TOKEN.fullmatch(id) or not (dataset := Dataset(self.root / "data" / id)).upload.is_file():
             return None
-        if self.keep_seconds and time.time() - _last_opened(dataset) > self.keep_seconds:
-            self.delete(dataset)
-            return None
-        return dataset
+        return None if self._has_expired(dataset) else dataset
 
     def sample(self, name: str) -> Dataset:
-        """A place for the results of a bundled sample."""
+        """The folder for a bundled sample's results, which is made if it is missing."""
         dataset = Dataset(self.root / "samples" / name)
         dataset.results.folder.mkdir(parents=True, exist_ok=True)
         return dataset
@@ -67,8 +64,8 @@ class Shelf:
     ) -> Dataset:
         """Read and store a file. If one of `own` is the same in name and content, that one is returned."""
         reading = read(file, **options, limits=limits)
-        twins = [each for each in own if each.about.digest == reading.ratings.digest]
-        if same := next((each for each in twins if each.about.name == name), None):
+        twins = [each for each in own if each.metadata.digest == reading.ratings.digest]
+        if same := next((each for each in twins if each.metadata.name == name), None):
             copy_to(same.upload, file)
             same.read_again(options, limits)
             return same
@@ -82,7 +79,7 @@ class Shelf:
                 )
             copy_to(draft.upload, file)
             earlier = [each.id for each in own] if self.keep_seconds else []
-            draft.keep(reading, name=name, options=options, earlier=earlier)
+            draft.save_reading(reading, name=name, options=options, earlier=earlier)
             return Dataset(draft.folder.rename(self.root / "data" / secrets.token_hex(16)))
 
     def mark_opened(self, dataset: Dataset) -> None:
@@ -93,31 +90,36 @@ class Shelf:
         remove_folder(dataset.folder)
 
     def share(self, dataset: Dataset) -> str:
-        if not dataset.about.share:
+        if not dataset.metadata.share:
             write_record(self.root / "shares" / (token := secrets.token_hex(16)), {"data": dataset.id})
             dataset.update(share=token)
-        return dataset.about.share
+        return dataset.metadata.share
 
     def revoke(self, dataset: Dataset) -> None:
-        if token := dataset.about.share:
+        if token := dataset.metadata.share:
             (self.root / "shares" / token).unlink(missing_ok=True)
             dataset.update(share="")
 
-    def shared(self, token: str) -> Dataset | None:
+    def find_shared(self, token: str) -> Dataset | None:
         record = read_record(self.root / "shares" / token) if _TOKEN.fullmatch(token) else None
         dataset = self.find(record["data"]) if record else None
-        return dataset if dataset and dataset.about.share == token else None
+        return dataset if dataset and dataset.metadata.share == token else None
 
     def sweep(self) -> None:
         """Remove what has expired, dead links, and what interrupted writes left behind."""
-        self.all()
+        for folder in (self.root / "data").glob("[!.]*"):
+            if (dataset := Dataset(folder)).upload.is_file() and self._has_expired(dataset):
+                self.delete(dataset)
         with suppress(OSError):
             for path in [*self.root.rglob(".partial-*"), *(self.root / "shares").glob("[!.]*")]:
                 if path.exists() and time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
                     if path.is_dir():
                         shutil.rmtree(path, ignore_errors=True)
-                    elif not self.shared(path.name):
+                    elif not self.find_shared(path.name):
                         path.unlink()
+
+    def _has_expired(self, dataset: Dataset) -> bool:
+        return bool(self.keep_seconds and time.time() - _last_opened(dataset) > self.keep_seconds)
 
 
 def _last_opened(dataset: Dataset) -> float:

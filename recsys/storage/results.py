@@ -1,49 +1,61 @@
-"""Whatever was computed from one data set, by name."""
+"""The results computed from one data set."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from recsys.data.ratings import Ratings
 from recsys.data.storable import Stored
 from recsys.storage import archive
 
 
+class ResultKey(NamedTuple):
+    """`digest` hashes a computation, and `part` is one of its results, such as "model"."""
+
+    digest: str
+    part: str
+
+
 @dataclass(frozen=True)
-class Results:
-    """A name is a key, a dot and a part, such as `3f9c.model`. The ratings are stored once, elsewhere."""
+class ResultStore:
+    """A file for each result. The ratings that results refer to are stored once, elsewhere."""
 
     folder: Path
 
-    def has(self, name: str) -> bool:
-        return (self.folder / name).is_file()
+    def path(self, key: ResultKey) -> Path:
+        return self.folder / f"{key.digest}.{key.part}"
 
-    def write(self, name: str, content: object, ratings: Ratings) -> None:
-        archive.write(self.folder / name, content, _shared(ratings))
+    def has(self, key: ResultKey) -> bool:
+        return self.path(key).is_file()
 
-    def read(self, name: str, expected: type[Stored], ratings: Ratings) -> Stored:
-        return archive.read(self.folder / name, expected, _shared(ratings))
+    def write(self, key: ResultKey, content: object, ratings: Ratings) -> None:
+        archive.write(self.path(key), content, _shared(ratings))
 
-    def remove(self, key: str) -> None:
-        for path in self.folder.glob(f"{key}.*"):
+    def read(self, key: ResultKey, expected: type[Stored], ratings: Ratings) -> Stored:
+        return archive.read(self.path(key), expected, _shared(ratings))
+
+    def remove(self, digest: str) -> None:
+        """Delete every part of one computation."""
+        for path in self.folder.glob(f"{digest}.*"):
             path.unlink(missing_ok=True)
 
     @contextmanager
-    def working_on(self, key: str) -> Iterator[None]:
-        """Leaves a mark that only a kill does not remove."""
-        mark = self.folder / f"{key}.started"
+    def in_progress(self, key: ResultKey) -> Iterator[None]:
+        """Mark a result as started. The mark stays only if the process is killed."""
+        mark = self.path(_mark(key))
         mark.touch()
         try:
             yield
         finally:
             mark.unlink(missing_ok=True)
 
-    def was_started(self, key: str) -> bool:
-        return self.has(f"{key}.started")
+    def was_started(self, key: ResultKey) -> bool:
+        return self.has(_mark(key))
 
     def trim(self, most_bytes: float) -> None:
-        """Drop the oldest results until the rest fit."""
+        """Delete the oldest results until the rest fit."""
         with suppress(OSError):
             files = sorted(
                 (path.stat().st_mtime, path.stat().st_size, path) for path in self.folder.glob("[!.]*")
@@ -54,6 +66,10 @@ class Results:
                     break
                 self.remove(path.name.partition(".")[0])
                 total -= size
+
+
+def _mark(key: ResultKey) -> ResultKey:
+    return ResultKey(key.digest, f"{key.part}.started")
 
 
 def _shared(ratings: Ratings) -> dict[str, object]:

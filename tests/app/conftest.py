@@ -2,35 +2,36 @@ import time
 
 import pytest
 
-from pages.common.state import site
+from pages.common.state import app_state
 from recsys import Split
-from recsys.service.plan import Board
-from recsys.service.run_store import Bench
-from recsys.service.workspace import Desk
+from recsys.service.plan import RunPlan
+from recsys.service.run_store import RunStore
+from recsys.service.workspace import Workspace
 
 
 @pytest.fixture(autouse=True)
-def fresh_site():
-    site.cache_clear()
+def fresh_state():
+    app_state.cache_clear()
     yield
-    site().queue.cancel_all()
+    app_state().queue.cancel_all()
 
 
 @pytest.fixture
 def dataset(files):
     with files[0].open("rb") as ratings, files[1].open("rb") as names:
-        stored = site().add("ratings.csv", ratings, {}, [])
-        stored.add_names("movies.csv", names, site().limits)
+        stored = app_state().add("ratings.csv", ratings, {}, [])
+        stored.add_names("movies.csv", names, app_state().limits)
     return stored
 
 
-def desk_for(dataset, board=None, **options):
-    board = board or Board(Split())
-    return Desk(Bench(site(), dataset, board.split), board, "visitor", lambda _: None, **options)
+def workspace_for(dataset, plan=None, **options):
+    plan = plan or RunPlan(Split())
+    return Workspace(RunStore(app_state(), dataset, plan.split), plan, "visitor", lambda _: None, **options)
 
 
-def finished(desk):
-    """The entries by label, once nothing is training."""
-    while any(entry.job for entry in desk.entries()):
+def finished(workspace):
+    """The runs by label, once nothing is training."""
+    workspace.start_missing()
+    while any(run.job for run in workspace.runs()):
         time.sleep(0.02)
-    return {entry.label: entry for entry in desk.entries()}
+    return {run.label: run for run in workspace.runs()}

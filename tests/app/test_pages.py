@@ -1,10 +1,11 @@
 from pathlib import Path
 
 import pytest
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.testing.v1 import AppTest
 
-from pages.common.state import site
-from tests.app.conftest import desk_for, finished
+from pages.common.state import app_state
+from tests.app.conftest import finished, workspace_for
 
 ROOT = Path(__file__).parents[2]
 PAGES = ["data", "train", "compare", "embeddings", "recommend"]
@@ -48,8 +49,8 @@ def test_a_first_visitor_sees_results_on_any_page(page):
 )
 def test_every_page_copes_with_a_tiny_upload(name):
     with (INPUTS / name).open("rb") as file:
-        dataset = site().add(name, file, {}, [])
-    assert all(entry.outcome for entry in finished(desk_for(dataset)).values())
+        dataset = app_state().add(name, file, {}, [])
+    assert all(each.outcome for each in finished(workspace_for(dataset)).values())
     for page in PAGES:
         app = visit(page, data=dataset.id)
         assert not app.error or (page == "compare" and "too little" in said(app.error))
@@ -75,7 +76,9 @@ def test_an_upload_past_the_limit_says_how_to_run_locally(files, monkeypatch):
     monkeypatch.setenv("RECSYS_MAX_ROWS", "100")
     app = run(visit("data").file_uploader[0].upload("mine.csv", files[0].read_bytes()))
     assert (
-        "100 rows" in said(app.error) and "your own machine" in said(app.error) and site().shelf.all() == []
+        "100 rows" in said(app.error)
+        and "your own machine" in said(app.error)
+        and app_state().datasets.all() == []
     )
 
 
@@ -114,3 +117,17 @@ def test_cross_validation_on_request(dataset):
     while not app.table:
         app = run(app)
     assert app.table[0].value.loc["EASE", "NDCG@10"].count("±") == 1
+
+
+def test_an_upload_that_was_read_leaves_streamlits_memory(files, monkeypatch):
+    """This pins our use of Streamlit's upload manager, which is not public."""
+    remove_file, left = MemoryUploadedFileManager.remove_file, []
+
+    def watched(manager, session_id, file_id):
+        before = len(manager.get_files(session_id, [file_id]))
+        remove_file(manager, session_id, file_id)
+        left.append((before, len(manager.get_files(session_id, [file_id]))))
+
+    monkeypatch.setattr(MemoryUploadedFileManager, "remove_file", watched)
+    run(visit("data").file_uploader[0].upload("mine.csv", files[0].read_bytes()))
+    assert left == [(1, 0)]

@@ -23,7 +23,7 @@ def chart_text(text: object, length: int = 70) -> str:
 
 
 def model_colours(models: Mapping[str, Model | None]) -> dict[str, str]:
-    """By label. The first run of each kind has that kind's colour, and the others get spare ones."""
+    """A colour for each label: its kind's for the first run of a kind, and else a spare one."""
     unused: dict[type, str] = dict(zip(MODELS.values(), _BY_KIND, strict=False))
     spare = cycle(_SPARE)
     return {label: unused.pop(type(model), "") or next(spare) for label, model in models.items()}

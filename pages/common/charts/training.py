@@ -21,7 +21,7 @@ class Curve(NamedTuple):
 
 
 def convergence(curves: Sequence[Curve]) -> dict[str, go.Figure]:
-    """A rating model's two errors share a chart. A ranking model's loss and list quality can't."""
+    """The curves: one chart for rating models' errors, and two for rankers' loss and list quality."""
     rankers, raters = (
         [curve for curve in curves if curve.predicts_ratings == predicts_ratings]
         for predicts_ratings in (False, True)
@@ -83,7 +83,7 @@ def _validation(curve: Curve) -> list[go.Scatter]:
         name=curve.label,
         legendgroup=curve.label,
         showlegend=False,
-        hovertemplate="AutoResult epoch %{x}: %{y:.4f}",
+        hovertemplate="Best epoch %{x}: %{y:.4f}",
     )
     return [_line(curve, "validation", line={"color": curve.colour, "width": 2.5}), star]
 

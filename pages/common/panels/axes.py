@@ -9,14 +9,15 @@ from pages.common.charts import factors as charts
 from pages.common.widgets import chart
 from recsys.embedding.axes import principal_axes
 from recsys.recommending.recommender import Recommender
-from recsys.service.workspace import Desk, Entry
+from recsys.service.status import RunStatus
+from recsys.service.workspace import Workspace
 
 _MOST_FACTORS = 20
 
 
-def factor_view(desk: Desk, entry: Entry, fitted: Recommender, controls: DeltaGenerator) -> None:
-    axes = desk.bench.hold(
-        ("axes", entry.model), partial(principal_axes, fitted.space), lambda made: made.positions.size * 8
+def factor_view(workspace: Workspace, run: RunStatus, fitted: Recommender, controls: DeltaGenerator) -> None:
+    axes = workspace.store.cached(
+        ("axes", run.model), partial(principal_axes, fitted.space), lambda made: made.positions.size * 8
     )
     if not len(shares := axes.explained[:_MOST_FACTORS]):
         st.info("This model found no differences in taste, so it has no factors to show.")

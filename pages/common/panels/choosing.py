@@ -13,8 +13,8 @@ from recsys.evaluation.comparison import BASELINES
 from recsys.models import MODELS
 from recsys.models.model import Model
 from recsys.search.auto import EFFORTS, Effort
-from recsys.service.plan import Wish
-from recsys.service.workspace import Desk
+from recsys.service.requests import AutoRequest, Request, TrainRequest
+from recsys.service.workspace import Workspace
 
 _AUTO_HELP = (
     "Tries the models that suit this data with many settings, judged on validation data, and keeps the best."
@@ -22,26 +22,26 @@ _AUTO_HELP = (
 _METHODS = {"latest": "Each user's latest", "random": "Random", "date": "After a date"}
 
 
-def ask(desk: Desk, *wishes: Wish) -> None:
-    for wish in wishes:
+def submit(workspace: Workspace, *requests: Request) -> None:
+    for request in requests:
         with session.reporting():
-            desk.ask(wish)
+            workspace.submit(request)
 
 
 def effort() -> Effort:
     return st.session_state.get("effort") or "normal"
 
 
-def auto_button(desk: Desk) -> bool:
+def auto_button(workspace: Workspace) -> bool:
     if pressed := st.button(
         "Auto: find the best model", type="primary", icon=":material/auto_awesome:", help=_AUTO_HELP
     ):
-        ask(desk, Wish(effort=effort()))
+        submit(workspace, AutoRequest(effort()))
     return pressed
 
 
-def chooser(desk: Desk) -> None:
-    ratings = desk.bench.ratings
+def chooser(workspace: Workspace) -> None:
+    ratings = workspace.store.ratings
     kinds = {name: kind for name, kind in MODELS.items() if kind() not in BASELINES}
     able = {name: kind for name, kind in kinds.items() if kind().suits(ratings)}
     others = ", ".join(kind.title for name, kind in kinds.items() if name not in able)
@@ -73,15 +73,15 @@ def chooser(desk: Desk) -> None:
             disabled=not models,
             type="primary" if models else "secondary",
         ):
-            ask(desk, *map(Wish, models))
+            submit(workspace, *map(TrainRequest, models))
         st.space("stretch")
-        auto_button(desk)
+        auto_button(workspace)
         with st.popover("Options"):
             help = "Quick does a quarter of the work of normal, and thorough five times as much."
             segments(
                 "Effort for Auto and tuning", EFFORTS, "effort", "normal", format_func=str.title, help=help
             )
-            _split_form(desk)
+            _split_form(workspace)
 
 
 def _settings(kind: type[Model]) -> Model:
@@ -102,9 +102,9 @@ def _settings(kind: type[Model]) -> Model:
     return kind(**values)
 
 
-def _split_form(desk: Desk) -> None:
-    split, ratings = desk.board.split, desk.bench.ratings
-    settings, key = Split.settings(), f"split {desk.bench.dataset.id} {split}"
+def _split_form(workspace: Workspace) -> None:
+    split, ratings = workspace.plan.split, workspace.store.ratings
+    settings, key = Split.settings(), f"split {workspace.store.dataset.id} {split}"
     methods = ["random"] if ratings.times is None else list(_METHODS)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         method = segments(
@@ -134,7 +134,7 @@ def _split_form(desk: Desk) -> None:
             chosen = replace(chosen, **numbers)
         st.button(
             "Use this split",
-            on_click=session.callback(desk.set_split, chosen),
+            on_click=session.callback(workspace.set_split, chosen),
             disabled=chosen == split,
         )
     st.caption(f"Now: {split.in_words(ratings)}. Another split trains every run again.")

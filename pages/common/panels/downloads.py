@@ -7,20 +7,20 @@ from typing import IO, Any
 
 import streamlit as st
 
-from pages.common.state import site
+from pages.common.state import app_state
 from pages.common.text import plain
 from pages.common.widgets import download, segments
 from recsys.data.wording import counted
 from recsys.recommending.export import described, export_factors, export_lists
 from recsys.recommending.recommender import Recommender
 from recsys.service.quota import refusal
-from recsys.service.workspace import Desk
+from recsys.service.workspace import Workspace
 
 _BYTES_PER_ROW = 400
 
 
 def downloads(
-    desk: Desk, label: str, fitted: Recommender, rater: Recommender | None, rules: dict[str, Any]
+    workspace: Workspace, label: str, fitted: Recommender, rater: Recommender | None, rules: dict[str, Any]
 ) -> None:
     ratings = fitted.ratings
     st.markdown(
@@ -34,7 +34,7 @@ def downloads(
         key="format",
         format_func={"csv": "CSV", "parquet": "Parquet"}.__getitem__,
     )
-    too_large = len(ratings.users) * rules["n"] * _BYTES_PER_ROW > site().quota.job_memory_mb * 2e6
+    too_large = len(ratings.users) * rules["n"] * _BYTES_PER_ROW > app_state().quota.job_memory_mb * 2e6
     if too_large:
         st.warning(
             plain(refusal("That file would be too large for this demo. Ask for shorter lists under Rules."))
@@ -48,7 +48,7 @@ def downloads(
                 partial(export_factors, fitted, side=side, format=format),
                 f"{side[:-1]}-factors.{format}",
             )
-        if not desk.read_only:
+        if not workspace.read_only:
             _button(
                 "Trained model",
                 fitted.save,

@@ -7,30 +7,32 @@ import streamlit as st
 
 from pages.common import session
 from pages.common.charts.factors import signed_bars
-from pages.common.state import site
+from pages.common.state import app_state
 from pages.common.text import plain
 from pages.common.widgets import chart
 from recsys.data.reading.id_lists import read_id_list
 from recsys.data.wording import shorten
 from recsys.recommending.recommender import Recommender
-from recsys.service.workspace import Desk
+from recsys.service.workspace import Workspace
 
 REASONS = 2
 _MOST_CATEGORIES = 1000
 
 
-def rule_controls(desk: Desk, fitted: Recommender) -> dict[str, Any]:
-    """`n`, and the keywords of `Rules`."""
+def rule_controls(workspace: Workspace, fitted: Recommender) -> dict[str, Any]:
+    """Draw the controls, and return `n` and the keywords of `Rules`."""
     ratings, rules = fitted.ratings, dict[str, Any]()
 
     def kept(name: str) -> dict[str, Any]:
         return {
-            "key": f"rule {name} {desk.bench.dataset.id} {desk.bench.dataset.about.reading}",
+            "key": f"rule {name} {workspace.store.dataset.id} {workspace.store.dataset.metadata.reading}",
             "persist_state": "session",
         }
 
     with st.popover("Rules", icon=":material/tune:"):
-        rules["n"] = st.number_input("Items in a list", 1, int(site().quota.list_length), 10, **kept("n"))
+        rules["n"] = st.number_input(
+            "Items in a list", 1, int(app_state().quota.list_length), 10, **kept("n")
+        )
         if categories := ratings.catalog.category_names[:_MOST_CATEGORIES]:
             rules["categories"] = st.multiselect("Only these categories", categories, **kept("categories"))
         help = "Left favours well-known items, and right little-known ones."
@@ -60,7 +62,7 @@ def rule_controls(desk: Desk, fitted: Recommender) -> dict[str, Any]:
 
 
 def active_rules(rules: dict[str, Any]) -> None:
-    """So that a rule folded away is not forgotten."""
+    """A caption that names the rules in force, since their controls are folded away."""
     said = {
         "categories": f"only {', '.join(rules.get('categories', ()))}",
         "niche": "niche items favoured" if rules["niche"] > 0 else "familiar items favoured",
@@ -82,7 +84,7 @@ def rules_for(fitted: Recommender, rules: dict[str, Any]) -> dict[str, Any]:
 def show_list(
     title: str, listed: pd.DataFrame, fitted: Recommender, predicted: pd.DataFrame | None, narrow: bool
 ) -> None:
-    """`predicted` has a row for each item, with `predicted` and perhaps `plus_minus`."""
+    """A list as a table. `predicted` has a row for each item, with `predicted` and perhaps `plus_minus`."""
     st.markdown(f"**{plain(title)}**")
     catalog = fitted.ratings.catalog
     names = [f"**{plain(shorten(name, 90))}**" for name in catalog.names_of(listed["item"])]

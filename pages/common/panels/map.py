@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.common import address, session
 from pages.common.charts import factors as charts
-from pages.common.frame import go_to, watch
+from pages.common.frame import go_to, watch_job
 from pages.common.text import plain
 from pages.common.widgets import chart, choice, segments
 from recsys.compute.arrays import Array
@@ -18,13 +18,16 @@ from recsys.data.wording import counted
 from recsys.embedding import maps
 from recsys.recommending.recommender import Recommender
 from recsys.recommending.similarity import Side
-from recsys.service.workspace import Desk, Entry
+from recsys.service.status import RunStatus
+from recsys.service.workspace import Workspace
 
 _NEIGHBOURS = 10
 _MOST_LIT = 500
 
 
-def factor_map(desk: Desk, entry: Entry, fitted: Recommender, side: Side, controls: DeltaGenerator) -> None:
+def factor_map(
+    workspace: Workspace, run: RunStatus, fitted: Recommender, side: Side, controls: DeltaGenerator
+) -> None:
     ratings = fitted.ratings
     ids, names = (
         (ratings.items, ratings.item_names) if side == "items" else (ratings.users, "User " + ratings.users)
@@ -46,15 +49,15 @@ def factor_map(desk: Desk, entry: Entry, fitted: Recommender, side: Side, contro
     with left:
         if side == "items":
             lit = _users_items(fitted) | lit
-        placed = _tsne(desk, entry, side) if view == "t-SNE" else None
-        placed = placed or desk.bench.hold(
-            ("pca", entry.model, side), partial(maps.pca_map, fitted.space, side)
+        placed = _tsne(workspace, run, side) if view == "t-SNE" else None
+        placed = placed or workspace.store.cached(
+            ("pca", run.model, side), partial(maps.pca_map, fitted.space, side)
         )
         if by_category:
-            groups = desk.bench.hold("categories", partial(maps.main_categories, ratings))
+            groups = workspace.store.cached("categories", partial(maps.main_categories, ratings))
         else:
-            groups = desk.bench.hold(
-                ("clusters", entry.model, side), partial(maps.clusters, fitted.space, side)
+            groups = workspace.store.cached(
+                ("clusters", run.model, side), partial(maps.clusters, fitted.space, side)
             )
         figure = charts.factor_map(
             placed, names, fitted.space.counts(side), groups, lit, 3 if view == "3-D" else 2
@@ -73,17 +76,17 @@ def factor_map(desk: Desk, entry: Entry, fitted: Recommender, side: Side, contro
         if len(placed.shown) < len(ids):
             notes.append(f"Showing the top {len(placed.shown):,} of {len(ids):,}; search finds them all.")
         if not fitted.space.learned:
-            notes.append(f"{entry.label} has no factors, so the data's own main directions stand in.")
+            notes.append(f"{run.label} has no factors, so the data's own main directions stand in.")
         st.caption(plain(" ".join(notes)))
 
 
-def _tsne(desk: Desk, entry: Entry, side: Side) -> maps.Map | None:
-    name = desk.bench.part(entry.model, f"tsne-{side}")
-    if desk.bench.dataset.results.has(name):
-        return desk.bench.load(name, maps.Map)
+def _tsne(workspace: Workspace, run: RunStatus, side: Side) -> maps.Map | None:
+    """The t-SNE map if it is ready. If not, it is started."""
+    if placed := workspace.store.tsne(run.model, side):
+        return placed
     with session.reporting(lambda text: st.warning(plain(f"{text} Showing the 2-D view."))):
-        desk.start_once(name, partial(desk.bench.draw_tsne, entry.model, side, name))
-        watch(lambda: list(filter(None, [desk.job(name)])), "t-SNE is on its way")
+        workspace.start_tsne(run.model, side)
+        watch_job(workspace, workspace.store.tsne_key(run.model, side), "t-SNE is on its way")
     return None
 
 

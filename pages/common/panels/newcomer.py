@@ -12,16 +12,16 @@ from recsys.data.ratings import Ratings
 from recsys.data.summary import find_items, scale_steps
 from recsys.data.wording import shorten
 from recsys.recommending.recommender import Recommender
-from recsys.service.workspace import Desk
+from recsys.service.workspace import Workspace
 
 _OFFERED = 6
 _MOST_CHOSEN = 100
 
 
 def newcomer(
-    desk: Desk, models: Mapping[str, Recommender], rater: Recommender | None, rules: dict[str, Any]
+    workspace: Workspace, models: Mapping[str, Recommender], rater: Recommender | None, rules: dict[str, Any]
 ) -> None:
-    ratings = desk.bench.ratings
+    ratings = workspace.store.ratings
     tastes: dict[str, float | None] = st.session_state.setdefault(f"tastes {ratings.digest}", {})
     picks, *columns = st.columns([2, 3] if len(models) == 1 else [1, 1, 1], gap="medium")
     with picks:

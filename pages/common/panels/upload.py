@@ -9,13 +9,13 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pages.common import address, session
-from pages.common.state import site
+from pages.common.state import app_state
 from pages.common.text import plain
 from recsys.data.reading import Reading, preview
 from recsys.data.reading.meaning.options import ROLES
 from recsys.data.wording import counted
 from recsys.errors import LimitError, RecsysError
-from recsys.service.workspace import Desk
+from recsys.service.workspace import Workspace
 
 _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
     "kind": (
@@ -30,8 +30,8 @@ _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
 _SHOWN_COLUMNS = 40
 
 
-def uploaders(desk: Desk) -> None:
-    """A file that is read leaves its box. A refused one stays, to be corrected."""
+def uploaders(workspace: Workspace) -> None:
+    """The upload boxes. A file that is read leaves its box, and a refused one stays to be corrected."""
     turns = st.session_state.setdefault("upload_turns", {"ratings": 0, "names": 0})
     left, right = st.columns(2)
     formats = (
@@ -45,11 +45,13 @@ def uploaders(desk: Desk) -> None:
     names = right.file_uploader("Item names (optional)", key=f"names {turns['names']}", help=hint)
     if file:
         _add(file)
-    elif names and desk.bench.is_sample:
+    elif names and workspace.store.is_sample:
         st.info("Now add the ratings that these names belong to.")
     elif names:
         with session.reporting(lambda text: st.error(plain(f"{names.name}: {text}"))):
-            site().read(lambda: desk.bench.dataset.add_names(names.name, names, site().limits), names.size)
+            app_state().run_reader(
+                lambda: workspace.store.dataset.add_names(names.name, names, app_state().limits), names.size
+            )
             _clear_box("names", names)
             st.rerun()
 
@@ -57,6 +59,7 @@ def uploaders(desk: Desk) -> None:
 def _clear_box(box: str, file: Any) -> None:
     st.session_state.upload_turns[box] += 1
     # Streamlit would keep the bytes until the session ends, even after "Delete my data".
+    # It has no public way to free them, so a test pins this one.
     context = get_script_run_ctx()
     if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
         context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
@@ -69,7 +72,7 @@ def _add(file: Any) -> None:
     if "problem" not in attempt:
         with st.spinner("Reading the file…"), session.reporting(lambda text: attempt.update(problem=text)):
             try:
-                dataset = site().add(file.name, file, attempt["options"], session.own_datasets())
+                dataset = app_state().add(file.name, file, attempt["options"], session.own_datasets())
             except LimitError:
                 attempt["head"] = None
                 raise
@@ -81,7 +84,9 @@ def _add(file: Any) -> None:
         attempt["head"] = None
         with session.reporting(lambda _: None):
             known = {name: value for name, value in attempt["options"].items() if name in ("header", "sheet")}
-            attempt["head"] = site().read(lambda: preview(file, **known, limits=site().limits), file.size)
+            attempt["head"] = app_state().run_reader(
+                lambda: preview(file, **known, limits=app_state().limits), file.size
+            )
     if (head := attempt["head"]) is not None:
 
         def retry(options: dict[str, Any]) -> None:
@@ -101,13 +106,13 @@ def account(reading: Reading) -> str:
     )
 
 
-def how_it_was_read(desk: Desk) -> None:
-    dataset = desk.bench.dataset
-    reading, about = site().reading(dataset), dataset.about
+def how_it_was_read(workspace: Workspace) -> None:
+    dataset = workspace.store.dataset
+    reading, metadata = app_state().reading(dataset), dataset.metadata
     st.subheader("How the file was read", anchor=False)
     st.markdown("\n".join(f"- {plain(note.text)}" for note in reading.ratings.notes))
     # The rows below may hold columns that were never used, which a link should not give away.
-    if desk.read_only:
+    if workspace.read_only:
         return
     _show_head(reading.preview, reading.roles)
     examples = [
@@ -120,12 +125,14 @@ def how_it_was_read(desk: Desk) -> None:
             st.dataframe(pd.DataFrame(examples).astype({"Line": "Int64"}), hide_index=True, placeholder="")
 
     def read_again(options: dict[str, Any]) -> None:
-        with session.reporting(lambda text: desk.notices.append(f"Nothing was changed. {text}")):
-            site().read(lambda: dataset.read_again(options, site().limits), dataset.upload.stat().st_size)
+        with session.reporting(lambda text: workspace.notices.append(f"Nothing was changed. {text}")):
+            app_state().run_reader(
+                lambda: dataset.read_again(options, app_state().limits), dataset.upload.stat().st_size
+            )
             address.open_data(dataset.id)
 
     with st.expander("Change how it is read"):
-        _options_form(reading.preview, about.options, reading, read_again, key=about.reading)
+        _options_form(reading.preview, metadata.options, reading, read_again, key=metadata.reading)
 
 
 def _show_head(head: pd.DataFrame, roles: dict[str, str]) -> None:
@@ -140,7 +147,7 @@ def _options_form(
     apply: Callable[[dict[str, Any]], object],
     key: str,
 ) -> None:
-    """Whatever is left on Guess is guessed again, in the light of the rest."""
+    """The form of reading options. Whatever is left on Guess is guessed again."""
     guessed: dict[str, Any] = {}
     if reading:
         guessed = {

@@ -1,0 +1,26 @@
+"""The Python that reproduces a run."""
+
+import math
+
+from recsys.evaluation.comparison import Comparison
+from recsys.service.run_store import RunStore
+
+
+def reproduction(store: RunStore, comparison: Comparison, label: str) -> str:
+    metadata, evaluator = store.dataset.metadata, comparison.evaluator
+    options = "".join(f", {name}={value!r}" for name, value in metadata.options.items())
+    samples = {"sample": "ratings, catalog = recsys.sample()", "example": "ratings = recsys.worked_example()"}
+    judging = "" if comparison.liked_above is None else f", liked_above={_number(comparison.liked_above)}"
+    judging += f", most_users={evaluator.most_users}" if evaluator.is_sampled else ""
+    lines = [
+        "import recsys\n",
+        samples.get(store.dataset.id, f"ratings = recsys.read_ratings({metadata.name!r}{options})"),
+        f"train, test = recsys.split({', '.join(filter(None, ['ratings', store.split.describe()]))})",
+        f"model = {comparison.outcomes[label].stopped.code()}",
+        f"print(recsys.evaluate(model.fit(train), test{judging}))",
+    ]
+    return "\n".join(lines)
+
+
+def _number(value: float) -> str:
+    return repr(value) if math.isfinite(value) else f"float({str(value)!r})"

@@ -1,0 +1,59 @@
+"""What the server process needs: allowed host names, tuning, a warm start and regular sweeps."""
+
+import ctypes
+import platform
+import sys
+import threading
+import time
+
+import pyarrow as pa
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from recsys.data.samples import worked_example
+from recsys.data.splitting import Split
+from recsys.embedding.maps import pca_map
+from recsys.models import Popularity
+from recsys.service.app_state import AppState
+from recsys.service.launcher import LOCAL_HOSTS, is_local
+from recsys.service.plan import RunPlan
+from recsys.service.run_store import RunStore
+from recsys.service.workspace import Workspace
+
+_SWEEP_SECONDS = 60
+_M_ARENA_MAX = -8
+
+
+def middleware() -> list[Middleware]:
+    """On one's own machine, refuse other host names, by which a web site could reach the app."""
+    return [Middleware(TrustedHostMiddleware, allowed_hosts=LOCAL_HOSTS)] if is_local() else []
+
+
+def start(state: AppState) -> None:
+    """Tune the process, then warm up and sweep in the background."""
+    # A kernel that returns must wait for a page to let go of the GIL, by default for 5 ms each time.
+    sys.setswitchinterval(0.0005)
+    pa.set_memory_pool(pa.system_memory_pool())  # its own pool keeps what each thread has used
+    # So does the C library, which gives each new thread an arena, and every click runs on a new thread.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
+    threading.Thread(target=_maintain, args=(state,), daemon=True).start()
+
+
+def _maintain(state: AppState) -> None:
+    _warm_up(state)
+    while True:
+        state.sweep()
+        time.sleep(_SWEEP_SECONDS)
+
+
+def _warm_up(state: AppState) -> None:
+    """Train the sample's default runs, and load what the pages need, before the first visitor asks."""
+    store = RunStore(state, state.datasets.sample("sample"), Split())
+    workspace = Workspace(store, RunPlan(Split()), "server", save_plan=lambda _: None)
+    workspace.start_missing()
+    for run in workspace.finished_runs():
+        if not run.is_baseline:
+            fitted = store.fitted(run.model)
+            fitted.recommend(fitted.ratings.users[:1], reasons=1)
+    pca_map(Popularity().fit(worked_example()).space)

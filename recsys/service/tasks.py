@@ -1,0 +1,86 @@
+"""The work that jobs do. Each task reports its progress on its job, and stores its result."""
+
+from threading import Event
+
+from recsys.compute.parallel import cancellable
+from recsys.embedding.maps import tsne_map
+from recsys.evaluation.experiment import OnProgress
+from recsys.evaluation.folds import cross_validate
+from recsys.models.model import Model
+from recsys.models.training import Epoch
+from recsys.recommending.similarity import Side
+from recsys.search.auto import search
+from recsys.search.validation import Trial
+from recsys.service.jobs import Job
+from recsys.service.requests import Request, SearchRequest, TrainRequest, TuneRequest
+from recsys.service.run_store import FoldsRequest, RunStore
+
+
+def run_request(store: RunStore, request: Request, job: Job) -> None:
+    def report(stage: str, done: float, row: Epoch | None) -> None:
+        job.stage, job.done = stage, done
+        job.rows += [row] if row else []
+
+    with store.dataset.results.in_progress(store.key(request)):
+        if isinstance(request, TrainRequest):
+            _train(store, request.model, report)
+        else:
+            _search(store, request, job)
+
+
+def run_tsne(store: RunStore, model: Model, side: Side, job: Job) -> None:
+    job.stage = "Laying out the map"
+    store.save(store.tsne_key(model, side), tsne_map(store.fitted(model).space, side))
+
+
+def run_folds(store: RunStore, request: FoldsRequest, job: Job) -> None:
+    def report(done: float) -> None:
+        job.done = done
+
+    job.stage, key = "Cross-validating", store.folds_key(request)
+    table = cross_validate(
+        request.models,
+        store.ratings,
+        request.folds,
+        store.split.seed,
+        liked_above=request.liked_above,
+        on_progress=report,
+    )
+    store.save(key, table)
+
+
+def _train(store: RunStore, model: Model, on_progress: OnProgress | None) -> None:
+    # The keys come first: the file may be read in another way while this runs.
+    experiment, fitted_key, outcome_key = (
+        store.experiment,
+        store.fitted_key(model),
+        store.key(TrainRequest(model)),
+    )
+    store.state.make_room(model.estimated_bytes(experiment.ratings))
+    run = experiment.run(model, on_progress)
+    # The outcome goes last, so a run that has one is whole.
+    for key, content in ((fitted_key, run.fitted), (outcome_key, run.outcome)):
+        store.dataset.results.write(key, content, experiment.ratings)
+
+
+def _search(store: RunStore, request: SearchRequest, job: Job) -> None:
+    def report(trial: Trial, done: float) -> None:
+        job.stage, job.done = "Searching", 0.85 * done
+        job.rows.append(trial)
+
+    train, key = store.experiment.train, store.key(request)
+    found = search(
+        train,
+        model=request.model if isinstance(request, TuneRequest) else None,
+        effort=request.effort,
+        split=store.split,
+        memory=store.state.quota.job_memory,
+        on_trial=report,
+    )
+    job.stage, job.done = "Training the winners", 0.9
+    # After Cancel, the best so far is still wanted.
+    with cancellable(Event()):
+        for model in found.winners:
+            if not store.has(store.key(TrainRequest(model))):
+                _train(store, model, None)
+    store.save(key, found)

@@ -1,0 +1,145 @@
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+import recsys
+from pages.common.report import html_report
+from pages.common.state import app_state
+from pages.common.widgets import colours_of
+from recsys.service.plan import RunPlan
+from recsys.service.reproduction import reproduction
+from recsys.service.requests import AutoRequest, TrainRequest
+from recsys.service.run_store import DamagedResult
+from recsys.storage import archive
+from recsys.storage.records import read_record
+from tests.app.conftest import finished, workspace_for
+
+LFM = TrainRequest(recsys.LFM(epochs=3))
+LABEL = "LFM (epochs 3)"
+
+
+@pytest.fixture
+def workspace(dataset):
+    workspace = workspace_for(dataset)
+    workspace.submit(LFM)
+    finished(workspace)
+    return workspace
+
+
+def restarted(workspace):
+    app_state.cache_clear()
+    again = workspace_for(workspace.store.dataset, workspace.plan)
+    again.start_missing()
+    return again
+
+
+def test_the_same_request_comes_from_the_cache_and_one_changed_rating_does_not(workspace, files):
+    assert not workspace.is_cached(finished(workspace)[LABEL])
+    workspace.submit(LFM)
+    assert all(run.outcome for run in workspace.runs()) and workspace.is_cached(finished(workspace)[LABEL])
+    lines = files[0].read_text().splitlines()
+    lines[900] = ",".join([*lines[900].split(",")[:2], "3.0", lines[900].split(",")[3]])
+    files[0].write_text("\n".join(lines))
+    with files[0].open("rb") as file:
+        other = workspace_for(
+            app_state().add("ratings.csv", file, {}, [workspace.store.dataset]), workspace.plan
+        )
+    assert other.runs() == []
+    other.start_missing()
+    assert [bool(run.job) for run in other.runs()] == [True] * len(other.requests)
+
+
+def test_a_restart_retrains_only_what_an_older_algorithm_made(workspace, monkeypatch):
+    monkeypatch.setattr(recsys.LFM, "version", 2)
+    assert [run.label for run in restarted(workspace).runs() if not run.outcome] == [LABEL]
+
+
+def test_a_damaged_run_costs_that_run_only_and_says_so(workspace):
+    workspace.store.dataset.results.path(workspace.store.key(LFM)).write_bytes(b"damaged")
+    workspace = restarted(workspace)
+    assert [run.label for run in workspace.runs() if not run.outcome] == [LABEL]
+    assert "damaged" in workspace.notices[0] and finished(workspace)[LABEL].outcome
+
+
+def test_a_full_disk_costs_that_run_only_and_says_so(workspace, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(archive.os, "fsync", full)
+        workspace.submit(TrainRequest(recsys.ItemCF()))
+        runs = finished(workspace)
+    assert "disk is full" in runs.pop("ItemCF").problem and all(each.outcome for each in runs.values())
+    workspace.submit(TrainRequest(recsys.ItemCF()))
+    assert finished(workspace)["ItemCF"].outcome
+
+
+def test_another_split_shows_none_of_the_first_ones_runs(workspace):
+    before = finished(workspace)["Popularity"].outcome
+    workspace.set_split(recsys.Split(method="random"))
+    assert workspace.runs() == []
+    assert finished(workspace)["Popularity"].outcome is not before
+    with pytest.raises(recsys.InputError, match="nothing to test on"):
+        workspace.set_split(recsys.Split(date="2050-01-01"))
+
+
+def test_removing_frees_the_files_and_cancelling_takes_it_off_the_plan(workspace):
+    results, name = workspace.store.dataset.results, workspace.store.key(LFM)
+    workspace.remove(finished(workspace)[LABEL])
+    workspace.submit(TrainRequest(recsys.LFM(epochs=3000, patience=0)))
+    workspace.cancel(workspace.runs()[-1])
+    assert not results.has(name) and not [label for label in finished(workspace) if "LFM" in label]
+
+
+def test_a_cancelled_search_keeps_its_best_which_becomes_the_default(workspace):
+    workspace.submit(AutoRequest("normal"))
+    while not (run := workspace.runs()[-1]).job.rows:
+        time.sleep(0.01)
+    workspace.cancel(run)
+    best = workspace.best(list(finished(workspace).values()))
+    assert best.label.startswith("Auto: ") and not best.search.finished and best.model == best.search.ranker
+
+
+def test_a_read_only_workspace_starts_and_changes_nothing(dataset):
+    workspace = workspace_for(dataset, read_only=True)
+    with pytest.raises(recsys.RecsysError, match="read-only"):
+        workspace.submit(LFM)
+    workspace.start_missing()
+    assert workspace.runs() == [] and not list(dataset.results.folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    "model", [recsys.ALS(factors=1000), recsys.BayesianSVDpp(factors=200, epochs=10_000)]
+)
+def test_settings_past_the_demos_limits_are_refused_before_they_start(dataset, model):
+    with pytest.raises(recsys.LimitError, match="your own machine"):
+        workspace_for(dataset).submit(TrainRequest(model))
+
+
+def test_the_report_is_self_contained_and_its_code_reproduces_each_figure(workspace, files, monkeypatch):
+    monkeypatch.chdir(files[0].parent)
+    runs = workspace.finished_runs()
+    comparison = workspace.comparison(runs, liked_above=float("-inf"))
+    for label, evaluation in comparison.evaluations.items():
+        printed = []
+        exec(reproduction(workspace.store, comparison, label), {"print": printed.append})
+        assert dict(printed[0]) == dict(evaluation)
+    report = html_report(workspace.store, comparison, colours_of(runs), None)
+    assert comparison.verdict[0] in report and "<script src" not in report and "Precision@10" in report
+
+
+def test_a_stored_plan_of_format_1_opens(tmp_path):
+    shutil.copytree(
+        Path(__file__).parents[1] / "core" / "fixtures" / "format-1" / "store", tmp_path / "store"
+    )
+    plan = RunPlan.from_record(read_record(next(tmp_path.rglob("board.json"))), problems := [])
+    assert (plan.split.seed, plan.requests[0].model.factors, problems) == (3, 2, [])
+
+
+def test_reading_the_status_starts_and_deletes_nothing(workspace):
+    (path := workspace.store.dataset.results.path(workspace.store.key(LFM))).write_bytes(b"damaged")
+    with pytest.raises(DamagedResult):
+        workspace.runs()
+    assert path.read_bytes() == b"damaged" and not workspace.job(workspace.store.key(LFM))
