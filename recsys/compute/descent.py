@@ -32,13 +32,13 @@ def _step(
 
 @inline
 def descend(taste: Any, cells: Any, item_rows: Array, biases: Any, rates: Any) -> Any:
-    """One step for each cell in turn. Returns the user's bias, the squared error and the total shrinkage.
+    """Step through the cells. Returns the user's bias, the squared error and the total shrinkage.
 
     `taste` is an array, the user's row in it, and how many steps at once that row takes. `biases` is whether
     there are any, the user's and the items'. A NaN target is passed over.
 
     A step would have to wait for the one before it to know its score. So the score is put together from
-    two products that were taken a step earlier, which gives the same result in half the time.
+    two products that were taken a step earlier. docs/performance.md has what that gains.
     """
     (users, user, pace), (items, targets, start, stop) = taste, cells
     (biased, user_bias, item_biases), (rate, keep_rows, keep_biases) = biases, rates
