@@ -40,7 +40,9 @@ def main() -> None:
         "Newcomers keep |"
     )
     print("|---" * 8 + "|")
-    for model in (kind() for kind in recsys.MODELS.values()):
+    for model in (
+        kind() for kind in recsys.MODELS.values() if kind not in (recsys.Trending, recsys.BuyAgain)
+    ):
 
         def score(
             metric: str, parts: tuple[recsys.Ratings, recsys.Ratings], model: recsys.Model = model

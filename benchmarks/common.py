@@ -30,7 +30,7 @@ def write_csv(ratings: Ratings, path: Path) -> Path:
 
 
 def without_values(ratings: Ratings) -> Ratings:
-    return replace(ratings, values=np.ones(len(ratings)), times=None, kind="interactions")
+    return Ratings(replace(ratings.log.pairs, values=np.ones(len(ratings)), times=None, kind="interactions"))
 
 
 def official_fold(ratings: Ratings, number: int) -> tuple[Ratings, Ratings]:

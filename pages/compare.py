@@ -4,10 +4,11 @@ from functools import partial
 
 import streamlit as st
 
+from pages.common import session
 from pages.common.charts import comparison as charts
 from pages.common.frame import go_to, page, wait_for_runs
 from pages.common.panels.choosing import auto_button
-from pages.common.panels.folds import cross_validation
+from pages.common.panels.folds import retest
 from pages.common.report import html_report
 from pages.common.text import plain
 from pages.common.widgets import colours_of, download, side_by_side
@@ -19,15 +20,19 @@ from recsys.service.reproduction import reproduction
 
 with page("Compare", "Every run, tested on the same held-out data.") as workspace:
     runs, ratings = wait_for_runs(workspace), workspace.store.ratings
-    colours, hit_key = colours_of(workspace.runs()), f"hit {ratings.digest}"
-    comparison = workspace.comparison(runs, st.session_state.get(hit_key))
+    colours, compared = colours_of(workspace.runs()), session.compare_runs(workspace, runs)
+    comparison, deciding = compared.comparison, compared.deciding
 
-    st.success("\n\n".join(map(plain, comparison.verdict)), icon=":material/verified:")
-    if findings := comparison.findings:
-        st.markdown("\n".join(f"- {plain(finding)}" for finding in findings))
-    side_by_side(dict(enumerate(charts.leaderboard(comparison, colours))))
+    answer, *details = deciding.verdict
+    (st.success if deciding.choice else st.info)(
+        f"**{plain(answer)}**", icon=":material/verified:" if deciding.choice else None
+    )
+    st.markdown("\n".join(f"- {plain(each)}" for each in (*details, *comparison.findings)))
+    side_by_side(dict(enumerate(charts.leaderboards(deciding.evidence, colours))))
     actions = st.container(horizontal=True)
+    retest(workspace, compared, colours)
 
+    st.subheader("All figures" if deciding is comparison else "All figures of the last window", anchor=False)
     table = formatted(comparison.table)
     helped = {
         each.title: st.column_config.TextColumn(help=each.meaning, alignment="right")
@@ -42,7 +47,7 @@ with page("Compare", "Every run, tested on the same held-out data.") as workspac
             "A hit is",
             levels,
             format_func=levels.__getitem__,
-            key=hit_key,
+            key=session.compare_key(workspace, "hit"),
             persist_state="session",
             width=260,
         )
@@ -50,15 +55,13 @@ with page("Compare", "Every run, tested on the same held-out data.") as workspac
         {f"trade-off {k}": figure for k, figure in enumerate(charts.trade_offs(comparison, colours))}
     )
 
-    with st.expander("Cross-validation"):
-        folds = cross_validation(workspace, runs, comparison.liked_above)
     with st.expander("Reproduce a run in Python"):
         label = st.selectbox("Run", comparison.table.index, width=360)
         st.code(code := reproduction(workspace.store, comparison, label), wrap_lines=True)
         download("Download the script", lambda: code + "\n", "reproduce.py")
 
     with actions:
-        report = partial(html_report, workspace.store, comparison, colours, folds)
+        report = partial(html_report, compared, colours)
         download("Download the report", report, "report.html", mime="text/html")
         if (
             not workspace.read_only

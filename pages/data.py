@@ -9,7 +9,7 @@ from pages.common.panels.upload import account, how_it_was_read, uploaders
 from pages.common.state import app_state
 from pages.common.text import plain
 from pages.common.widgets import side_by_side
-from recsys.data.samples import SAMPLE_TERMS
+from recsys.service.samples import SAMPLES
 
 with page("Data", "Upload an export as it is, or look around with the sample.") as workspace:
     store = workspace.store
@@ -20,7 +20,12 @@ with page("Data", "Upload an export as it is, or look around with the sample.") 
     privacy_line(workspace)
 
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        st.metric(ratings.kind.title(), f"{len(ratings):,}", width="content")
+        st.metric(
+            ratings.kind.title(),
+            f"{len(ratings):,}",
+            help="A user and an item count once, however often they occur.",
+            width="content",
+        )
         st.metric("Users", f"{len(ratings.users):,}", width="content")
         st.metric("Items", f"{len(ratings.items):,}", width="content")
         density = f"{100 * ratings.density:.3g}%"
@@ -29,6 +34,9 @@ with page("Data", "Upload an export as it is, or look around with the sample.") 
         )
         if ratings.kind == "ratings":
             st.metric("Scale", "{:g} to {:g}".format(*ratings.scale), width="content")
+        elif ratings.repeat_share:
+            help = "The share of the rows in which a user takes an item that they had before."
+            st.metric("Repeats", f"{ratings.repeat_share:.0%}", help=help, width="content")
         st.space("stretch")
         if st.button(
             "See recommendations", type="primary", icon=":material/arrow_forward:", icon_position="right"
@@ -43,12 +51,8 @@ with page("Data", "Upload an export as it is, or look around with the sample.") 
         )
     side_by_side(dict(enumerate(store.cached("overview", lambda: overview(ratings)))))
 
-    if store.dataset.id == "sample":
-        st.caption(plain(SAMPLE_TERMS))
-    elif store.is_sample:
-        st.caption(
-            "Five users and five items, with four ratings missing. Recommend shows the matrix completed."
-        )
+    if store.is_sample:
+        st.caption(plain(SAMPLES[store.dataset.id].about))
     else:
         how_it_was_read(workspace)
     stored_datasets(workspace)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.common import session
 from pages.common.frame import page, wait_for_runs
 from pages.common.panels.axes import factor_view
 from pages.common.panels.map import factor_map
@@ -12,7 +13,9 @@ with page("Embeddings", "The tastes that a model has found.") as workspace:
     with_factors = [run for run in runs if run.model.has_factors]
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
-        run = model_picker(workspace, runs, workspace.best(runs, among=with_factors))
+        run = model_picker(
+            workspace, runs, session.compare_runs(workspace, runs).best_of(with_factors or runs)
+        )
         shown = segments("Show", ["Items", "Users", "Factors"], key="map of")
     fitted = workspace.store.fitted(run.model)
     if shown == "Factors":

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.common import address
+from pages.common import address, session
 from pages.common.frame import page, wait_for_runs
 from pages.common.panels.downloads import downloads
 from pages.common.panels.known_user import known_user, small_matrix, user_picker
@@ -15,10 +15,12 @@ USER, NEW, EVERYONE = "A user", "Someone new", "Everyone (file)"
 
 with page("Recommend", "What to offer, and why.") as workspace:
     runs, store = wait_for_runs(workspace), workspace.store
+    compared = session.compare_runs(workspace, runs)
+    default, why_not_the_verdict = compared.default_ranker()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         mode = segments("For", [USER, NEW, EVERYONE], key="for")
         user = user_picker(store.ratings) if mode == USER else ""
-        run = model_picker(workspace, runs, workspace.best(runs))
+        run = model_picker(workspace, runs, default)
         others = {each.slug: each for each in runs if each is not run and mode != EVERYONE}
         if mode != EVERYONE:
             labels = {"": "None"} | {slug: each.label for slug, each in others.items()}
@@ -34,11 +36,13 @@ with page("Recommend", "What to offer, and why.") as workspace:
         fitted = store.fitted(run.model)
         rules = rule_controls(workspace, fitted)
     active_rules(rules)
+    if why_not_the_verdict and not address.get("model"):
+        st.caption(plain(why_not_the_verdict))
 
     models = {
         each.label: store.fitted(each.model) for each in (run, others.get(address.get("beside"))) if each
     }
-    rating_run = run if run.model.predicts_ratings else workspace.best(runs, rating=True)
+    rating_run = run if run.model.predicts_ratings else compared.default_rater()
     rater = store.fitted(rating_run.model) if rating_run else None
     if mode == USER:
         small_matrix(rater)

@@ -4,10 +4,11 @@
 from recsys.data.catalog import Catalog
 from recsys.data.ratings import Ratings
 from recsys.data.reading import Limits, read_catalog, read_ratings
-from recsys.data.samples import sample, worked_example
+from recsys.data.samples import sample, shop_sample, worked_example
 from recsys.data.splitting import Split, split
 from recsys.data.storable import storable
 from recsys.errors import Cancelled, InputError, LimitError, RecsysError, TrainingError, UnknownIdError
+from recsys.evaluation.backtest import backtest
 from recsys.evaluation.comparison import compare
 from recsys.evaluation.experiment import Experiment
 from recsys.evaluation.folds import cross_validate

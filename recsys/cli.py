@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
+import pandas as pd
 import typer
 from tqdm import tqdm
 
@@ -75,42 +76,49 @@ def compare(
     model: Annotated[
         list[str] | None, option(f"Repeatable. {_MODEL_HELP} Default: every model that suits.")
     ] = None,
-    split: Annotated[
-        Method, option("What is held out. auto: each user's latest if there are times.")
-    ] = "auto",
+    split: Annotated[Method, option("What is held out. auto: the last days, if there are times.")] = "auto",
     test_size: Annotated[float, option("The share of the rows that is held out.")] = 0.2,
     date: Annotated[str, option("Hold out everything from this date on, as in 2024-06-30.")] = "",
+    days: Annotated[int, option("How many days the test covers. Default: chosen from the data.")] = 0,
+    repeats: Annotated[bool, option("Count items that a user had before as hits.", "--repeats")] = False,
     liked_above: Annotated[float | None, option("A hit is rated above this. Default: the mean.")] = None,
-    folds: Annotated[int, option("Also cross-validate with this many folds.")] = 0,
+    folds: Annotated[
+        int,
+        option(
+            "Also backtest on this many windows or, if the split is random, folds.", "--windows", "--folds"
+        ),
+    ] = 0,
     read: ReadOptions = None,
     effort: EffortOption = "normal",
     seed: Seed = 0,
     cluster: Cluster = None,
 ) -> None:
     """Train models on one split, and say which is best."""
-    rule = recsys.Split(method=split, test_size=test_size, seed=seed, date=date)
+    rule = recsys.Split(method=split, test_size=test_size, seed=seed, date=date, days=days)
     models = [from_spec(spec) for spec in model or () if spec.lower() != "auto"]
-    experiment = recsys.Experiment(_ratings(file, read), rule)
+    experiment = recsys.Experiment(ratings := _ratings(file, read), rule)
     experiment.evaluator_for(liked_above)
     if not model:
         models = list(_suitable(experiment.train))
     elif len(models) < len(model):
-        found = _search(experiment.train, effort, seed, cluster, rule)
-        models += found.winners
-    shared: dict[str, Any] = {"liked_above": liked_above, "executor": cluster}
+        models += _search(experiment.train, effort, seed, cluster, repeats, experiment.rule).winners
+    shared: dict[str, Any] = {"repeats": repeats, "liked_above": liked_above, "executor": cluster}
     with _bar("Training") as show:
-        comparison = recsys.compare(models, experiment.ratings, rule, on_progress=show, **shared)
-    print(
-        formatted(comparison.table).to_string(), "", *comparison.verdict, *comparison.findings, "", sep="\n"
-    )
-    print(comparison.method)
+        comparison = recsys.compare(models, ratings, rule, on_progress=show, **shared)
+    sections, verdict = [formatted(comparison.table).to_string(), comparison.method], comparison.verdict
     if folds:
-        candidates = [each.model for each in comparison.outcomes.values()]
-        with _bar("Cross-validating") as show:
-            table = recsys.cross_validate(
-                candidates, experiment.ratings, folds, seed, on_progress=show, **shared
-            )
-        print(f"\n{folds} folds:\n{fold_summary(table).to_string(float_format='{:.4f}'.format, na_rep='')}")
+        models = [each.model for each in comparison.outcomes.values()]
+        with _bar("Testing again") as show:
+            if experiment.rule.method == "random":
+                table = recsys.cross_validate(
+                    models, ratings, folds, seed, split=rule, on_progress=show, **shared
+                )
+                sections.append(f"{folds} folds:\n{_figures(fold_summary(table))}")
+            else:
+                found = recsys.backtest(models, ratings, rule, windows=folds, on_progress=show, **shared)
+                sections.append(f"Backtest, NDCG@10 by window:\n{_figures(found.by_window())}")
+                verdict = found.verdict
+    print("\n".join([*verdict, *comparison.findings]), *sections, sep="\n\n")
 
 
 @cli.command()
@@ -125,7 +133,10 @@ def recommend(
     category: Annotated[list[str] | None, option("List only items in this category. Repeatable.")] = None,
     allow: Annotated[Path | None, option("List only these items: a file with an id on each line.")] = None,
     block: Annotated[Path | None, option("Never list these items: a file with an id on each line.")] = None,
-    repeats: Annotated[bool, option("Also list items that the user already has.", "--repeats")] = False,
+    repeats: Annotated[
+        bool | None,
+        option("Also list items that the user already has. Default: no, or as a model was saved."),
+    ] = None,
     niche: Annotated[float, option("From -1 (familiar items) to 1 (niche items).")] = 0.0,
     save: Annotated[Path | None, option("Also save the trained model to this file.")] = None,
     names: Names = None,
@@ -143,6 +154,7 @@ def recommend(
         raise recsys.InputError(f"{file.name} is a saved model. Leave out --model, or give a ratings file.")
     chosen = from_spec(model) if model and model.lower() != "auto" else None
     ratings = _with_names(saved.ratings if saved else _ratings(file, read), names)
+    repeats = bool(saved and saved.repeats) if repeats is None else repeats
     lists = {"allow": allow, "block": block}
     rules: dict[str, Any] = {"categories": category, "repeats": repeats, "niche": niche}
     rules |= {rule: read_id_list(path.read_bytes(), ratings.items) for rule, path in lists.items() if path}
@@ -151,11 +163,14 @@ def recommend(
     if saved:
         fitted = replace(saved, ratings=ratings)
     elif chosen:
-        fitted = _fit(chosen, ratings)
+        fitted = _fit(chosen, ratings, repeats)
     else:
-        found = _search(ratings, effort, seed, cluster)
+        found = _search(ratings, effort, seed, cluster, repeats)
         assert found.ranker
-        fitted, rater = _fit(found.ranker, ratings), found.rater and _fit(found.rater, ratings)
+        fitted, rater = (
+            _fit(found.ranker, ratings, repeats),
+            found.rater and _fit(found.rater, ratings, repeats),
+        )
     if save:
         fitted.save(save)
     with _bar("Listing") as show:
@@ -180,6 +195,10 @@ def main() -> None:
     except typer.Abort:
         message = "Stopped."
     sys.exit(f"Error: {' '.join(message.split())}" if len(sys.argv) > 1 else message)
+
+
+def _figures(table: pd.DataFrame) -> str:
+    return table.to_string(float_format="{:.4f}".format, na_rep="")
 
 
 def _say(text: str) -> None:
@@ -217,7 +236,7 @@ def _check_targets(targets: list[Path], sources: list[Path]) -> None:
 
 
 def _suitable(train: recsys.Ratings) -> Iterator[recsys.Model]:
-    for model in (kind() for kind in recsys.MODELS.values() if kind().suits(train)):
+    for model in (kind() for kind in recsys.MODELS.values() if kind().is_relevant(train)):
         try:
             model.check(train)
             yield model
@@ -226,7 +245,12 @@ def _suitable(train: recsys.Ratings) -> Iterator[recsys.Model]:
 
 
 def _search(
-    ratings: recsys.Ratings, effort: Effort, seed: int, cluster: str | None, split: recsys.Split | None = None
+    ratings: recsys.Ratings,
+    effort: Effort,
+    seed: int,
+    cluster: str | None,
+    repeats: bool,
+    split: recsys.Split | None = None,
 ) -> SearchResult:
     with _bar("Searching") as show:
         return search(
@@ -234,11 +258,12 @@ def _search(
             effort=effort,
             seed=seed,
             split=split,
+            repeats=repeats,
             executor=cluster,
             on_trial=lambda _, done: show(done),
         )
 
 
-def _fit(model: recsys.Model, ratings: recsys.Ratings) -> Recommender:
+def _fit(model: recsys.Model, ratings: recsys.Ratings, repeats: bool) -> Recommender:
     with _bar(f"Training {model.title}") as show:
-        return model.fit(ratings, on_epoch=lambda row: show(row.epoch / model.epochs))
+        return model.fit(ratings, repeats=repeats, on_epoch=lambda row: show(row.epoch / model.epochs))

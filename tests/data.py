@@ -1,21 +1,50 @@
 """Small data sets with a known answer."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 import recsys
+from recsys.data.events import Events
+from recsys.data.ids import Ids
+from recsys.evaluation.comparison import BASELINES
 
 ALL_MODELS = list(recsys.MODELS.values())
-PERSONAL_MODELS = [kind for kind in ALL_MODELS if kind not in (recsys.Popularity, recsys.Baseline)]
+PERSONAL_MODELS = [kind for kind in ALL_MODELS if kind() not in BASELINES]
 RATING_MODELS = [kind for kind in ALL_MODELS if kind.task == "rating"]
 
 
 def ratings_of(rows, kind="ratings"):
-    """From (user, item, value) or (user, item, value, time), without the reader."""
+    """From (user, item, value), with a time and then an order if there are any, without the reader."""
     frame = pd.DataFrame(list(rows))
-    (user_codes, users), (item_codes, items) = (pd.factorize(frame[k].astype("str")) for k in (0, 1))
     times = pd.to_datetime(frame[3]).to_numpy() if 3 in frame else None
-    return recsys.Ratings(user_codes, item_codes, frame[2].to_numpy(float), times, users, items, kind)
+    orders = Ids.of(frame[4]) if 4 in frame else None
+    return recsys.Ratings(
+        Events(Ids.of(frame[0]), Ids.of(frame[1]), frame[2].to_numpy(float), kind, times, orders)
+    )
+
+
+def changed(ratings, **columns):
+    return replace(ratings, log=replace(ratings.log, **columns))
+
+
+def shop_rows(seed=0, users=80, items=40, days=200, start="2024-01-01"):
+    """Orders in no particular order. Customers come back for their favourites, and return a few."""
+    random, rows = np.random.default_rng(seed), []
+    favourites = random.dirichlet(np.full(items, 0.15), users) * 0.8 + 0.2 / items
+    for order in range(10 * users):
+        user, time = (
+            random.integers(users),
+            pd.Timestamp(start) + pd.Timedelta(minutes=random.integers(days * 1440)),
+        )
+        for item in random.choice(items, random.integers(1, 5), replace=False, p=favourites[user]):
+            rows.append((f"c{user}", f"p{item}", quantity := random.integers(1, 4), time, f"o{seed}-{order}"))
+            if random.random() < 0.05:
+                rows.append(
+                    (*rows[-1][:2], -quantity, time + pd.Timedelta(hours=random.integers(1, 48)), rows[-1][4])
+                )
+    return pd.DataFrame(rows, columns=["customer", "product", "quantity", "date", "order_id"])
 
 
 def planted_rows(users=120, items=60, seed=0):

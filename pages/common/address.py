@@ -4,7 +4,7 @@ import streamlit as st
 
 _MOST_VALUES = 50
 _LONGEST = 500
-_NAMES = ("data", "share", "model", "beside", "user", "item", "run", "split")
+_NAMES = ("data", "share", "model", "beside", "user", "item", "run", "split", "repeats")
 
 
 def _view() -> dict[str, list[str]]:

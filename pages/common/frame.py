@@ -7,15 +7,16 @@ from contextlib import contextmanager
 import streamlit as st
 
 from pages.common import address, session
+from pages.common.purpose import purpose_picker, purpose_question
 from pages.common.sharing import share_button
 from pages.common.state import app_state
 from pages.common.text import plain
 from pages.common.widgets import choice
 from recsys.errors import RecsysError
 from recsys.evaluation.comparison import distinct
-from recsys.service.app_state import SAMPLES
 from recsys.service.jobs import Job
 from recsys.service.run_store import DamagedResult
+from recsys.service.samples import SAMPLES
 from recsys.service.status import RunStatus
 from recsys.service.workspace import Workspace
 from recsys.storage.results import ResultKey
@@ -39,11 +40,16 @@ def page(title: str, lead: str) -> Iterator[Workspace]:
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         st.title(title, anchor=False, width="content")
         st.caption(lead, width="stretch")
+        purpose = st.container(width="content")
         _dataset_picker(workspace)
         sharing = st.container(width="content")
     messages = st.container()
     with session.reporting(lambda text: st.error(plain(text))):
         try:
+            with purpose:
+                purpose_picker(workspace)
+            with messages:
+                purpose_question(workspace)
             yield workspace
         except DamagedResult as error:
             workspace.store.discard(error.key)
@@ -71,7 +77,13 @@ def _dataset_picker(workspace: Workspace) -> None:
         return
     own = session.own_datasets()
     ids = [*(each.id for each in own), *SAMPLES]
-    names = dict(zip(ids, distinct([*(each.metadata.name for each in own), *SAMPLES.values()]), strict=True))
+    names = dict(
+        zip(
+            ids,
+            distinct([*(each.metadata.name for each in own), *(each.title for each in SAMPLES.values())]),
+            strict=True,
+        )
+    )
     choice("Data set", names, current.id, address.open_data, label_visibility="collapsed", width=230)
 
 

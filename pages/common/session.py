@@ -1,7 +1,7 @@
 """Who may open what: from the address and the session to a `Workspace`."""
 
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -13,10 +13,12 @@ from pages.common import address
 from pages.common.state import app_state
 from recsys.data.splitting import Split
 from recsys.errors import RecsysError
-from recsys.service.app_state import SAMPLES
 from recsys.service.jobs import disk_problem
 from recsys.service.plan import RunPlan, load_plan, save_plan
+from recsys.service.run_comparison import RunComparison
 from recsys.service.run_store import RunStore
+from recsys.service.samples import SAMPLES
+from recsys.service.status import RunStatus
 from recsys.service.workspace import Workspace
 from recsys.storage.dataset import Dataset
 
@@ -32,7 +34,7 @@ def own_datasets() -> list[Dataset]:
 def open_workspace() -> Workspace:
     dataset, read_only = _open_dataset()
     in_address = dataset.id in SAMPLES and (
-        app_state().hosted or bool(address.get_all("run") + address.get_all("split"))
+        app_state().hosted or bool(address.get("run") or address.get("split") or address.get("repeats"))
     )
     problems: list[str] = []
     plan = RunPlan.from_record(address.everything(), problems) if in_address else load_plan(dataset, problems)
@@ -41,15 +43,23 @@ def open_workspace() -> Workspace:
     visitor = st.session_state.setdefault("visitor", secrets.token_hex(8))
     if dataset.id not in SAMPLES or not app_state().hosted:
         visitor = next(iter(dataset.metadata.earlier), dataset.id)
-    store, seen_running = (
-        RunStore(app_state(), dataset, plan.split),
-        st.session_state.setdefault("seen_running", set()),
-    )
+    store = RunStore(app_state(), dataset, plan.split, bool(plan.repeats))
+    seen_running = st.session_state.setdefault("seen_running", set())
     workspace = Workspace(store, plan, visitor, save, read_only, notices(), seen_running)
     if in_address:
         _limit_link(workspace, problems)
     workspace.notices += problems
     return workspace
+
+
+def compare_runs(workspace: Workspace, runs: Sequence[RunStatus]) -> RunComparison:
+    """The runs, judged as this visitor has chosen on Compare."""
+    liked_above, folds = (st.session_state.get(compare_key(workspace, name)) for name in ("hit", "folds"))
+    return RunComparison(workspace.store, runs, liked_above, folds)
+
+
+def compare_key(workspace: Workspace, name: str) -> str:
+    return f"{name} {workspace.store.ratings.digest} {workspace.store.backtests}"
 
 
 def _save_in_address(plan: RunPlan) -> None:

@@ -85,7 +85,7 @@ def model_picker(workspace: Workspace, runs: Sequence[RunStatus], default: RunSt
         address.update(model=None)
     run = run or default or runs[0]
     names = {each.slug: each.label for each in runs}
-    help = "Opens on the best one. Train more on the Train page."
+    help = "Opens on the best one, as Compare finds it. Train more on the Train page."
     choice("Model", names, run.slug, lambda slug: address.update(model=slug), help=help, width=260)
     st.session_state.showing["model"] = run.slug
     return run

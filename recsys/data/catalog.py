@@ -19,15 +19,17 @@ class Catalog:
     """A name and any number of categories for each item id.
 
     The three indexes are text and line up. `items` is unique, an unknown name is "", and an item's
-    categories are joined by `CATEGORY_SEPARATOR`.
+    categories are joined by `CATEGORY_SEPARATOR`. The last `unmatched` items were in nobody's ratings when
+    it was read, and do not count towards its length.
     """
 
     items: pd.Index
     names: pd.Index
     categories: pd.Index
+    unmatched: int = 0
 
     def __len__(self) -> int:
-        return len(self.items)
+        return len(self.items) - self.unmatched
 
     @classmethod
     def empty(cls) -> "Catalog":
@@ -50,8 +52,10 @@ class Catalog:
 
     @cached_property
     def category_names(self) -> list[str]:
-        """Every category, the largest first."""
-        return list(self._memberships.value_counts().index)
+        """Every category, those with the most matched items first."""
+        members = self._memberships
+        matched = members[members.index.isin(self.items[: len(self)])]
+        return list(dict.fromkeys([*matched.value_counts().index, *members.unique()]))
 
     def memberships(self, items: pd.Index) -> pd.Series:
         """An entry for each category of each item, indexed by the item's position in `items`."""
@@ -64,7 +68,10 @@ class Catalog:
 
     @cached_property
     def _labels(self) -> pd.Index:
-        shared = self.names.duplicated(keep=False) & (self.names != "")
+        # An item that nobody has does not change the name of one that is in use.
+        shared = self.names.duplicated(keep=False)
+        shared[: len(self)] = self.names[: len(self)].duplicated(keep=False)
+        shared &= self.names != ""
         return self.names.where(~shared, self.names + " [" + self.items + "]")
 
     @cached_property

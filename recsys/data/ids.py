@@ -1,13 +1,64 @@
-"""Ids as callers pass them, turned into codes."""
+"""Text ids, and the codes that stand for them."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from recsys.compute.arrays import Array
+from recsys.compute.arrays import Array, read_only
+from recsys.data.storable import storable
 from recsys.errors import UnknownIdError
+
+
+@storable("Ids")
+@dataclass(frozen=True, eq=False)
+class Ids:
+    """A column of ids: a code for each row, and the id of each code. "" is no id."""
+
+    codes: Array
+    labels: pd.Index
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "codes", read_only(self.codes, "int32"))
+
+    @classmethod
+    def of(cls, column: Any) -> "Ids":
+        codes, labels = pd.factorize(pd.Series(column))
+        return cls(codes, labels.astype("str"))
+
+    @property
+    def texts(self) -> pd.Index:
+        return self.labels.take(self.codes)
+
+    @property
+    def absent(self) -> Array:
+        return self.where("")
+
+    def where(self, pattern: str) -> Array:
+        """Which rows have an id that matches."""
+        matching = np.asarray(self.labels.str.fullmatch(pattern))
+        return matching[self.codes] if matching.any() else np.zeros(len(self.codes), dtype=bool)
+
+    def take(self, rows: Array | slice) -> "Ids":
+        return Ids(self.codes[rows], self.labels)
+
+    def pruned(self) -> "Ids":
+        """Only the ids that occur, in their present order."""
+        used = np.zeros(len(self.labels), dtype=bool)
+        used[self.codes] = True
+        return (
+            self if used.all() else Ids((np.cumsum(used, dtype=np.int32) - 1)[self.codes], self.labels[used])
+        )
+
+    def recoded(self) -> "Ids":
+        """Only the ids that occur, in order of first appearance."""
+        first = np.full(len(self.labels), rows := len(self.codes), dtype=np.int32)
+        np.minimum.at(first, self.codes, np.arange(rows, dtype=np.int32))
+        order = np.argsort(first)
+        codes = np.argsort(order).astype(np.int32)[self.codes]
+        return Ids(codes, self.labels[order[: np.count_nonzero(first < rows)]])
 
 
 def as_ids(given: Any) -> pd.Index:

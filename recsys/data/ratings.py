@@ -1,10 +1,8 @@
 """The one data type: who had what, how much they liked it, and when."""
 
-import hashlib
-import json
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,9 +10,9 @@ from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array
 from recsys.data.catalog import Catalog
+from recsys.data.events import Events, Kind
 from recsys.data.storable import storable
-
-Kind: TypeAlias = Literal["ratings", "interactions"]
+from recsys.data.timeline import Timeline
 
 _USUAL_TOPS = (1, 5, 10, 20, 100)
 
@@ -39,32 +37,18 @@ class Note:
 @storable("Ratings")
 @dataclass(frozen=True, eq=False, repr=False)
 class Ratings:
-    """Immutable rows of (user, item, value, time), in the file's order, one row for each pair.
+    """An immutable log of events, and its merged view with one row for each user and item.
 
-    `users` and `items` hold the text ids that occur in the rows, and the codes index them. A value of
-    NaN means seen but not rated. Build one with `read_ratings`.
+    `events` gives the log. The length, `to_frame` and the arrays are of the merged view, whose ids are
+    `users` and `items`. A value of NaN means seen but not rated. Build one with `read_ratings`.
     """
 
-    user_codes: Array
-    item_codes: Array
-    values: Array
-    times: Array | None
-    users: pd.Index
-    items: pd.Index
-    kind: Kind
+    log: Events
     notes: tuple[Note, ...] = ()
     catalog: Catalog = field(default_factory=Catalog.empty)
 
-    def __post_init__(self) -> None:
-        types = {"user_codes": "int32", "item_codes": "int32", "values": "float64", "times": "datetime64[ms]"}
-        for name, dtype in types.items():
-            if (given := getattr(self, name)) is not None:
-                column = np.ascontiguousarray(given, dtype=dtype).view()
-                column.flags.writeable = False
-                object.__setattr__(self, name, column)
-
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.log.pairs)
 
     def __repr__(self) -> str:
         return f"<{len(self):,} {self.kind}: {len(self.users):,} users, {len(self.items):,} items>"
@@ -77,14 +61,58 @@ class Ratings:
     def density(self) -> float:
         return len(self) / (len(self.users) * len(self.items))
 
-    @cached_property
+    @property
+    def kind(self) -> Kind:
+        return self.log.kind
+
+    @property
+    def users(self) -> pd.Index:
+        return self.log.pairs.users.labels
+
+    @property
+    def items(self) -> pd.Index:
+        return self.log.pairs.items.labels
+
+    @property
+    def user_codes(self) -> Array:
+        return self.log.pairs.users.codes
+
+    @property
+    def item_codes(self) -> Array:
+        return self.log.pairs.items.codes
+
+    @property
+    def values(self) -> Array:
+        return self.log.pairs.values
+
+    @property
+    def times(self) -> Array | None:
+        """When each pair was last rated or taken."""
+        return self.log.pairs.times
+
+    @property
+    def has_times(self) -> bool:
+        return self.log.end is not None
+
+    @property
     def digest(self) -> str:
-        """A hash of everything that training can see."""
-        content = hashlib.sha256(json.dumps([self.kind, self.users.tolist(), self.items.tolist()]).encode())
-        for column in (self.user_codes, self.item_codes, self.values, self.times):
-            if column is not None:
-                content.update(column.view(np.uint8).data)
-        return content.hexdigest()
+        return self.log.digest
+
+    @property
+    def events(self) -> pd.DataFrame:
+        """The rows before merging: user, item, value and, where the file has them, time, order_id, event."""
+        return self.log.to_frame()
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline.of(self.log)
+
+    @cached_property
+    def repeat_share(self) -> float:
+        """The share of the interactions in which a user took an item again."""
+        if self.kind == "ratings" or len(self.log) == len(self):
+            return 0.0
+        return 1 - len(self) / len(self.timeline.items)
 
     @cached_property
     def matrix(self) -> csr_array:
@@ -134,13 +162,14 @@ class Ratings:
         return 0.0 if starts_at_zero else min(low, 1.0), top
 
     def take(self, rows: Array | slice) -> "Ratings":
-        """The chosen rows (a mask or positions), with only the ids that occur in them."""
-        user_codes, users = _compact(self.user_codes[rows], self.users)
-        item_codes, items = _compact(self.item_codes[rows], self.items)
-        times = None if self.times is None else self.times[rows]
-        return Ratings(
-            user_codes, item_codes, self.values[rows], times, users, items, self.kind, (), self.catalog
-        )
+        """The chosen rows of the merged view, with all their events, in the file's order."""
+        chosen = np.zeros(len(self) + 1, dtype=bool)
+        chosen[:-1][rows] = True
+        return self.take_events(chosen[self.log.pair_rows])
+
+    def take_events(self, rows: Array, recode: bool = False) -> "Ratings":
+        """The chosen events, merged afresh."""
+        return Ratings(self.log.take(rows, recode), (), self.catalog)
 
     def with_catalog(self, catalog: Catalog) -> "Ratings":
         return replace(self, catalog=catalog)
@@ -156,20 +185,5 @@ class Ratings:
         return users[self.user_codes], items[self.item_codes]
 
     def to_frame(self) -> pd.DataFrame:
-        frame = pd.DataFrame(
-            {
-                "user": self.users.take(self.user_codes),
-                "item": self.items.take(self.item_codes),
-                "value": self.values,
-            }
-        )
-        frame.attrs["kind"] = self.kind  # so that small counts do not read back as ratings
-        return frame if self.times is None else frame.assign(time=self.times)
-
-
-def _compact(codes: Array, ids: pd.Index) -> tuple[Array, pd.Index]:
-    used = np.zeros(len(ids), dtype=bool)
-    used[codes] = True
-    if used.all():
-        return codes, ids
-    return (np.cumsum(used, dtype=np.int32) - 1)[codes], ids[used]
+        """One row for each pair: user, item, value and, where there is one, the latest time."""
+        return replace(self.log.pairs, orders=None, types=None).to_frame()

@@ -56,8 +56,9 @@ def head_share(ratings: Ratings, share: float = 0.1) -> float:
 
 
 def activity(ratings: Ratings) -> pd.Series | None:
-    """Rows in each period, which is the series' name. None where the data has no times."""
-    if ratings.times is None or not len(times := ratings.times[~np.isnat(ratings.times)]):
+    """Events in each period, which is the series' name. None where the data has no times."""
+    log = ratings.log
+    if log.times is None or not len(times := log.times[log.positive & ~np.isnat(log.times)]):
         return None
     days = np.ptp(times) / np.timedelta64(1, "D")
     name, unit = next((name, unit) for name, unit, most in _PERIODS if days <= most)

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from recsys.compute.arrays import Array
+from recsys.data.events import Events
+from recsys.data.ids import Ids
 from recsys.data.ratings import Ratings
 
 _TASTES = 12
@@ -30,8 +32,11 @@ def synthetic(rows: int, users: int, items: int, seed: int = 0) -> Ratings:
         part = slice(start, start + _CHUNK)
         values[part] += np.einsum("ij,ij->i", user_rows[user[part], 1:], item_rows[item[part], 1:])
     times = (1_500_000_000 + random.integers(200_000_000, size=len(user))).astype("datetime64[s]")
-    ids = [pd.RangeIndex(1, count + 1).astype("str") for count in (users, items)]
-    return Ratings(user, item, values.round().clip(1, 5), times, ids[0], ids[1], "ratings").take(slice(None))
+    ids = [
+        Ids(codes, pd.RangeIndex(1, n + 1).astype("str")).pruned()
+        for codes, n in ((user, users), (item, items))
+    ]
+    return Ratings(Events(ids[0], ids[1], values.round().clip(1, 5), "ratings", times))
 
 
 def _distinct(numbers: Array) -> Array:

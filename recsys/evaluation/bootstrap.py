@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 
 from recsys.compute.arrays import Array
-from recsys.data.wording import listed
-from recsys.evaluation.definitions import METRICS
 
 _RESAMPLES = 2000
 # Past this many users, random groups of them are resampled instead, which gives the same intervals sooner.
@@ -50,30 +48,12 @@ class Leaderboard:
 
     def beats(self, winner: str, loser: str) -> bool:
         """Whether the 95% interval of the difference lies wholly on the winner's side."""
-        lead = self._sign * (self._draws[winner] - self._draws[loser])
-        return len(self.counts) >= FEWEST_USERS and bool(lead.quantile(0.025) > 0)
+        return len(self.counts) >= FEWEST_USERS and bool(self.lead(winner, loser)[1] > 0)
 
-    def verdict(self) -> str:
-        table, title = self.table, METRICS[self.metric].title
-        skill = "predicts ratings best" if self.metric == "rmse" else "makes the best lists"
-        score = f"{title} {table['value'].iloc[0]:.3f}"
-        if len(self.counts) < FEWEST_USERS:
-            return f"Too little data to tell which model {skill}. {self.best} has the best figure, {score}."
-        if len(table) == 1:
-            return f"{self.best} has {score}, and nothing to be compared with yet."
-        sentences = [f"{self.best} {skill}, with {score}."]
-        if tied := self.tied:
-            sentences.append(
-                f"{listed(tied)} {'are' if tied[1:] else 'is'} tied with it: the gap could be chance."
-            )
-        if len(beaten := table.drop([self.best, *tied])):
-            name, row = next(beaten.iterrows())
-            share = f", or {row['behind'] / row['value']:.1%}" if row["value"] else ""
-            sentences.append(
-                f"{self.best if tied else 'It'} beats {name} by {row['behind']:.3f}{share} "
-                f"(95% interval {row['behind_low']:.3f} to {row['behind_high']:.3f})."
-            )
-        return " ".join(sentences)
+    def lead(self, winner: str, loser: str) -> tuple[float, float, float]:
+        """How far the winner is ahead, with the ends of that lead's 95% interval."""
+        values, draws = self.table["value"], self._sign * (self._draws[winner] - self._draws[loser])
+        return abs(values[winner] - values[loser]), draws.quantile(0.025), draws.quantile(0.975)
 
     @property
     def _sign(self) -> int:

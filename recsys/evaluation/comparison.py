@@ -13,14 +13,20 @@ from recsys.compute.workers import OnShare, run_all
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
 from recsys.data.wording import listed
-from recsys.evaluation.bootstrap import FEWEST_USERS, Leaderboard
+from recsys.evaluation.bootstrap import Leaderboard
 from recsys.evaluation.definitions import METRICS
+from recsys.evaluation.evidence import Evidence
 from recsys.evaluation.experiment import Experiment, Outcome
-from recsys.models import Baseline, Popularity
+from recsys.evaluation.verdict import verdict
+from recsys.models import Baseline, BuyAgain, Popularity, Trending
 from recsys.models.model import Model
 from recsys.recommending.metrics import ANY_RATING, Evaluation, Evaluator
 
-BASELINES = (Popularity(), Baseline())
+BASELINES = (Popularity(), Trending(), BuyAgain(), Baseline())
+
+
+def baselines_for(ratings: Ratings) -> list[Model]:
+    return [model for model in BASELINES if model.is_relevant(ratings)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,25 +62,32 @@ class Comparison:
         )
 
     @cached_property
-    def ranking(self) -> Leaderboard | None:
-        sums = pd.DataFrame({name: each.per_user["ndcg"] for name, each in self.evaluations.items()}).dropna()
-        return Leaderboard("ndcg", sums, np.ones(len(sums))) if len(sums) else None
-
-    @cached_property
-    def rating(self) -> Leaderboard | None:
-        raters = {name: each.per_user for name, each in self.evaluations.items() if "rmse" in each}
-        if not raters or not (counts := next(iter(raters.values()))["rated"]).any():
-            return None
-        sums = pd.DataFrame({name: frame["squared_error"] for name, frame in raters.items()})
-        return Leaderboard("rmse", sums[counts > 0], counts[counts > 0].to_numpy())
+    def evidence(self) -> Evidence:
+        experiment, evaluator = self.experiment, self.evaluator
+        verb = "liked" if evaluator.threshold != ANY_RATING else "took"
+        users = "users" if experiment.rule.method == "random" else "returning users"
+        if verb == "liked" or (experiment.ratings.repeat_share and not experiment.repeats):
+            users += f" who {verb} anything{'' if experiment.repeats else ' new'}"
+        baselines = tuple(name for name, each in self.outcomes.items() if each.model in BASELINES)
+        sums = Evidence.sums_of(self.evaluations)
+        return Evidence(sums, baselines, evaluator.activity, experiment.held_out, users, verb)
 
     @property
+    def ranking(self) -> Leaderboard | None:
+        return self.evidence.ranking
+
+    @property
+    def rating(self) -> Leaderboard | None:
+        return self.evidence.rating
+
+    @property
+    def choice(self) -> str | None:
+        """The model that the verdict names, or None where there is too little data to tell."""
+        return self.evidence.choice
+
+    @cached_property
     def verdict(self) -> list[str]:
-        nothing = "No user has both a history and a held-out item to hit, so lists can't be judged."
-        return [
-            self.ranking.verdict() if self.ranking else nothing,
-            *([self.rating.verdict()] if self.rating else []),
-        ]
+        return verdict(self.evidence)
 
     @property
     def method(self) -> str:
@@ -82,12 +95,15 @@ class Comparison:
         evaluator, counts = self.evaluator, next(iter(self.evaluations.values()))
         liked = "" if evaluator.threshold == ANY_RATING else f" rated above {evaluator.threshold:.3g}"
         sampled = " (from a random sample of users)" if evaluator.is_sampled else ""
-        held_out = self.experiment.split.in_words(self.experiment.ratings)
+        repeats = ", also one that the user had before" if evaluator.repeats else " that is new to the user"
+        fallback = self._named(BuyAgain()) and not evaluator.repeats
         return (
-            f"Held out: {held_out} ({len(evaluator.test):,} rows). "
-            f"A hit is a held-out item{liked}. Lists are judged for {counts['users']:,} users{sampled}. "
+            f"Held out: {self.experiment.held_out} ({len(evaluator.test.log):,} rows). "
+            f"A hit is a held-out item{liked}{repeats}. "
+            f"Lists are judged for {counts['users']:,} users{sampled}. "
             f"Cold, with nothing in the training part: {counts['cold_users']:,} users, whose lists are not "
             f"judged, and {counts['cold_items']:,} items, which count as misses."
+            + (" With repeats left out, BuyAgain lists what is trending." if fallback else "")
         )
 
     @property
@@ -96,14 +112,7 @@ class Comparison:
         for name in self.evaluations:
             for finding in self._findings_for(name):
                 found.setdefault(finding, []).append(name)
-        findings = [f"{listed(names)}: {finding}" for finding, names in found.items()]
-        if self.ranking:
-            best, users = self.ranking.table.iloc[0], len(self.ranking.counts)
-            if users < FEWEST_USERS or best["high"] - best["low"] >= 0.6 * best["value"]:
-                findings.insert(
-                    0, f"Too little data to tell: with {users:,} users judged, the intervals are wide."
-                )
-        return findings
+        return [f"{listed(names)}: {finding}" for finding, names in found.items()]
 
     def by_history(self) -> pd.DataFrame:
         """NDCG for up to five groups of users, by their training rows: history, users, model, ndcg."""
@@ -123,11 +132,17 @@ class Comparison:
 
     def _findings_for(self, name: str) -> Iterator[str]:
         outcome, ranking, rating = self.outcomes[name], self.ranking, self.rating
-        popular, plain = (self._named(model) for model in BASELINES)
-        if name in (popular, plain):
+        popular, plain, simple = (
+            self._named(Popularity()),
+            self._named(Baseline()),
+            self.evidence.best_baseline,
+        )
+        if outcome.model in BASELINES:
             return
         if ranking and popular and ranking.beats(popular, name):
             yield "loses to popularity. Offering everyone the same bestsellers does better."
+        elif ranking and simple and ranking.beats(simple, name):
+            yield f"loses to {simple}, a simple list that needs no training."
         if rating and plain and name in rating.sums:
             if rating.beats(plain, name):
                 yield "predicts worse than the baseline, which knows nothing of taste."
@@ -168,22 +183,30 @@ def distinct(names: Iterable[str]) -> list[str]:
     return unique
 
 
+def by_label(models: Iterable[Model]) -> dict[str, Model]:
+    models = list(models)
+    return dict(zip(distinct(model.label() for model in models), models, strict=True))
+
+
+def with_baselines(models: Iterable[Model], ratings: Ratings) -> dict[str, Model]:
+    return by_label(dict.fromkeys([*baselines_for(ratings), *models]))
+
+
 def compare(
     models: Iterable[Model],
     ratings: Ratings,
     split: Split | None = None,
     *,
+    repeats: bool = False,
     liked_above: float | None = None,
     executor: Any = None,
     on_progress: OnShare | None = None,
 ) -> Comparison:
-    """Assess the models on one split, beside Popularity and, for ratings, Baseline."""
-    experiment = Experiment(ratings, split or Split())
-    candidates = list(dict.fromkeys([*(each for each in BASELINES if each.suits(ratings)), *models]))
+    """Assess the models on one split, beside the baselines that suit the data.
+
+    With `repeats`, items that a user already had are listed too, and count as hits.
+    """
+    experiment, named = Experiment(ratings, split or Split(), repeats), with_baselines(models, ratings)
     experiment.evaluator_for(liked_above)
-    outcomes = run_all(executor, experiment, Experiment.assess, candidates, on_progress)
-    return Comparison(
-        experiment,
-        dict(zip(distinct(model.label() for model in candidates), outcomes, strict=True)),
-        liked_above,
-    )
+    outcomes = run_all(executor, experiment, Experiment.assess, list(named.values()), on_progress)
+    return Comparison(experiment, dict(zip(named, outcomes, strict=True)), liked_above)

@@ -13,6 +13,7 @@ class Metric(NamedTuple):
 
 METRICS = {
     "ndcg": Metric("NDCG@10", "List quality from 0 to 1: more hits, nearer the top, is higher."),
+    "hit_rate": Metric("Hit rate", "The share of users whose top 10 has at least one hit.", "{:.1%}"),
     "precision": Metric("Precision@10", "The share of a user's top 10 that are hits."),
     "recall": Metric("Recall@10", "The share of a user's possible hits that reach their top 10."),
     "rmse": Metric(

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from recsys.data.ratings import Ratings
-from recsys.data.splitting import Split
+from recsys.data.splitting import Parts, Split
 from recsys.data.storable import storable
 from recsys.data.synthetic import synthetic
 from recsys.errors import InputError
@@ -19,11 +19,10 @@ from recsys.recommending.metrics import Evaluator, Predictions
 from recsys.recommending.recommender import Recommender
 
 # Raise this when a change outside the models, such as to splitting or scoring, gives other results.
-VERSION = 1
+VERSION = 2
 _MOST_SCORED_CELLS = 1_000_000_000
 _FEWEST_SCORED_USERS = 5000
 
-Parts: TypeAlias = tuple[Ratings, Ratings]
 # The stage in words, the share of the run that is done, and the newest point of the curve if there is one.
 OnProgress: TypeAlias = Callable[[str, float, Epoch | None], object]
 
@@ -55,13 +54,9 @@ class Run:
 
 def try_split(ratings: Ratings, split: Split) -> Parts | None:
     """Like `Split.apply`, but None where one part would be empty or only one would have ratings."""
-    held_out = split.held_out(ratings)
-    if held_out.all() or not held_out.any():
-        return None
-    kept = ratings.take(~held_out)
-    return (
-        None if len(ratings.rated_values) and not len(kept.rated_values) else (kept, ratings.take(held_out))
-    )
+    train, test = split.parts(ratings)
+    lacks_ratings = len(ratings.rated_values) and not len(train.rated_values)
+    return (train, test) if len(train) and len(test) and not lacks_ratings else None
 
 
 def stopped_at_best(model: Model, history: pd.DataFrame) -> Model:
@@ -74,19 +69,30 @@ def stopped_at_best(model: Model, history: pd.DataFrame) -> Model:
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """Data and a split. Runs are comparable only within one experiment."""
+    """Data, a split, and whether repeats count as hits. Runs are comparable only within one experiment."""
 
     ratings: Ratings
     split: Split = field(default_factory=Split)
+    repeats: bool = False
 
-    def __reduce__(self) -> tuple[type, tuple[Ratings, Split]]:
+    def __reduce__(self) -> tuple[type, tuple[Ratings, Split, bool]]:
         """Only the fields travel to a worker, which makes the cut for itself."""
-        return type(self), (self.ratings.bare(), self.split)
+        return type(self), (self.ratings.bare(), self.split, self.repeats)
+
+    @cached_property
+    def rule(self) -> Split:
+        """The split, with its method and its days as they were chosen for this data."""
+        return self.split.resolved(self.ratings)
+
+    @cached_property
+    def held_out(self) -> str:
+        """The test part in words."""
+        return self.split.in_words(self.ratings)
 
     @cached_property
     def parts(self) -> Parts | None:
         """The training and the test part."""
-        return try_split(self.ratings, self.split)
+        return try_split(self.ratings, self.rule)
 
     @property
     def train(self) -> Ratings:
@@ -95,19 +101,19 @@ class Experiment:
     @cached_property
     def evaluator(self) -> Evaluator | None:
         most_users = max(_FEWEST_SCORED_USERS, _MOST_SCORED_CELLS // len(self.train.items))
-        return Evaluator(*self.parts, most_users=most_users) if self.parts else None
+        return Evaluator(*self.parts, most_users=most_users, repeats=self.repeats) if self.parts else None
 
     def evaluator_for(self, liked_above: float | None) -> Evaluator:
         if not self.evaluator:
             raise InputError(
-                f"Holding out {self.split.in_words(self.ratings)} leaves too little to train and test on, so "
+                f"Holding out {self.held_out} leaves too little to train and test on, so "
                 "models can't be compared. Use another split, or more data."
             )
         return self.evaluator if liked_above is None else replace(self.evaluator, liked_above=liked_above)
 
     def key(self, fingerprint: str) -> str:
         """A name for the result of some work on this data and split."""
-        described = repr((VERSION, self.ratings.digest, self.split, fingerprint))
+        described = repr((VERSION, self.ratings.digest, self.split, self.repeats, fingerprint))
         return hashlib.sha256(described.encode()).hexdigest()[:24]
 
     def assess(self, model: Model, on_progress: OnProgress | None = None) -> Outcome:
@@ -116,8 +122,10 @@ class Experiment:
         for each in model.components:
             _compile(type(each)())
         stopped, history = model, None
-        if model.epochs > 1 and (inner := try_split(self.train, self.split.for_validation())):
-            history = model.fit(*inner, on_epoch=_reporter(on_progress, 0, model, curve=True)).history
+        if model.epochs > 1 and (inner := self._validation_parts):
+            history = model.fit(
+                *inner, repeats=self.repeats, on_epoch=_reporter(on_progress, 0, model, curve=True)
+            ).history
             stopped = stopped_at_best(model, history)
         fitted = stopped.fit(self.train, on_epoch=_reporter(on_progress, 1, stopped, curve=history is None))
         predictions = self.evaluator.predict(fitted) if self.evaluator else None
@@ -128,7 +136,11 @@ class Experiment:
         """`assess`, then refit on all the ratings: lists and maps come from that."""
         outcome = self.assess(model, on_progress)
         report = _reporter(on_progress, 2, outcome.stopped, curve=False)
-        return Run(outcome, outcome.stopped.fit(self.ratings, on_epoch=report))
+        return Run(outcome, outcome.stopped.fit(self.ratings, repeats=self.repeats, on_epoch=report))
+
+    @property
+    def _validation_parts(self) -> Parts | None:
+        return try_split(self.train, self.rule.for_validation(self.train))
 
 
 @cache

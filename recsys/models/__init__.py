@@ -4,6 +4,8 @@ from recsys.models.model import Model
 
 # ruff: noqa: F401, I001
 from recsys.models.popularity import Popularity
+from recsys.models.trending import Trending
+from recsys.models.buy_again import BuyAgain
 from recsys.models.baseline import Baseline
 from recsys.models.user_cf import UserCF
 from recsys.models.item_cf import ItemCF

@@ -31,6 +31,7 @@ class Model(Settings, ABC):
     preset_notes: ClassVar[dict[str, str]] = {}  # what to see in each preset
     starting_points: ClassVar[tuple[dict[str, Any], ...]] = ()  # what tuning tries first
     version: ClassVar[int] = 1
+    needs_repeats: ClassVar[bool] = False  # whether it adds nothing to lists of new items
 
     # A model that has these redeclares them as settings. This class is no dataclass, so they are not fields.
     factors: int = 0
@@ -88,7 +89,12 @@ class Model(Settings, ABC):
         """Text that changes whenever the result of fitting would."""
         return f"{self!r} version {self.version}"
 
+    def is_relevant(self, ratings: Ratings) -> bool:
+        """Whether it is worth trying on this data."""
+        return self.suits(ratings)
+
     def suits(self, train: Ratings) -> bool:
+        """Whether it can be fitted on this data."""
         return not self.predicts_ratings or (train.kind == "ratings" and len(train.rated_values) > 0)
 
     def check(self, train: Ratings, memory: float | None = None) -> None:
@@ -112,21 +118,27 @@ class Model(Settings, ABC):
         train: Ratings,
         validation: Ratings | None = None,
         *,
+        repeats: bool = False,
         on_epoch: Callable[[Epoch], object] | None = None,
         cancel: Signal | None = None,
     ) -> Recommender:
-        """Train afresh. `validation` adds a curve and early stopping; setting `cancel` raises `Cancelled`."""
+        """Train afresh. `validation` adds a curve and early stopping; setting `cancel` raises `Cancelled`.
+
+        With `repeats`, validation counts items that a user had before, and lists include them by default.
+        """
         if not isinstance(train, Ratings):
             raise InputError("fit takes Ratings. Pass your file or DataFrame to recsys.read_ratings first.")
         self.check(train)
         validate = (
-            None if validation is None else ValidationScorer.of(train, validation, self.predicts_ratings)
+            None
+            if validation is None
+            else ValidationScorer.of(train, validation, self.predicts_ratings, repeats)
         )
         with cancellable(cancel), serial_blas():
             start = partial(self.start, train)
             scorer, history = run_epochs(start, self.epochs, validate, self.patience, on_epoch)
         held_out = None if validation is None else Evaluator(train, validation).cells
-        return Recommender(self, train, scorer, history, held_out)
+        return Recommender(self, train, scorer, history, held_out, repeats)
 
 
 class ClosedForm(Trainer):

@@ -23,6 +23,7 @@ _SHARED: dict[str, tuple[str, float, float]] = {
     "activity_damping": ("How much less the most active users count: 0 is not at all.", 0, 1),
     "popularity_damping": ("How much popular items are held back: 0 is not at all.", 0, 1),
     "weighted": ("Let a well-liked or often-used item count for more, and a disliked one for nothing.", 0, 1),
+    "half_life": ("After how many days an event counts half as much.", 0.01, 36_500),
     "patience": (
         "Stop after this many epochs without a validation gain, and keep the best; 0 never stops.",
         0,

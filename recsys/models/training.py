@@ -61,13 +61,16 @@ class ValidationScorer:
 
     @classmethod
     def of(
-        cls, train: Ratings, validation: Ratings, by_rating: bool, sample_scale: int = 1
+        cls, train: Ratings, validation: Ratings, by_rating: bool, repeats: bool, sample_scale: int = 1
     ) -> "ValidationScorer":
         if by_rating and len(validation) > (rows := sample_scale * CURVE_ROWS):
             validation = validation.take(
                 np.random.default_rng(0).random(len(validation)) * len(validation) < rows
             )
-        return cls(Evaluator(train, validation, most_users=sample_scale * curve_users(train)), by_rating)
+        return cls(
+            Evaluator(train, validation, most_users=sample_scale * curve_users(train), repeats=repeats),
+            by_rating,
+        )
 
     def __call__(self, scorer: Scorer) -> float:
         if self.by_rating:

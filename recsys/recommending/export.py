@@ -58,7 +58,7 @@ def export_lists(
     categories: Collection[str] | None = None,
     allow: Collection[Any] | None = None,
     block: Collection[Any] | None = None,
-    repeats: bool = False,
+    repeats: bool | None = None,
     niche: float = 0.0,
     order: Order = "default",
 ) -> int:

@@ -1,14 +1,14 @@
 """Rating error and ranking quality on held-out data."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from recsys.compute.arrays import Array
+from recsys.compute.arrays import Array, is_stored
 from recsys.compute.top_n import NOTHING
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
@@ -32,7 +32,8 @@ class Predictions:
 class Evaluator:
     """Scores any number of models that were fitted on `train` against `test`.
 
-    A hit is a held-out item rated above `liked_above`: by default the training mean. Lists are judged
+    A hit is a held-out item rated above `liked_above`: by default the training mean. Without
+    `repeats` it must be new to the user: not in `train`, nor among the `validated` cells. Lists are judged
     for users with training rows and something to hit; with `most_users`, for a fixed sample of them.
     """
 
@@ -41,6 +42,8 @@ class Evaluator:
     liked_above: float | None = None
     n: int = 10
     most_users: int | None = None
+    repeats: bool = False
+    validated: csr_array | None = None
 
     @cached_property
     def codes(self) -> tuple[Array, Array]:
@@ -74,20 +77,37 @@ class Evaluator:
             return self.liked_above
         return self.train.mean if (self.train.rated_values > self.train.mean).any() else ANY_RATING
 
-    def lists(self, scorer: Scorer, also_seen: tuple[csr_array, ...] = ()) -> Array:
-        ranker = TopNRanker(scorer, item_offsets(scorer, self.train), (self.train.matrix, *also_seen))
-        return ranker.top(UserBatch(self.train.matrix, self.users), self.n)[0]
+    @property
+    def seen(self) -> tuple[csr_array, ...]:
+        """The cells that are neither listed nor hits."""
+        return (
+            ()
+            if self.repeats
+            else tuple(each for each in (self.train.matrix, self.validated) if each is not None)
+        )
+
+    @cached_property
+    def activity(self) -> tuple[int, int, int]:
+        """The held-out events, less returns: all, those of new users, and those of new items."""
+        log = self.test.log
+        users, items = (
+            (known.get_indexer(ids.labels) < 0)[ids.codes[log.positive]]
+            for ids, known in ((log.users, self.train.users), (log.items, self.train.items))
+        )
+        return len(users), int(users.sum()), int(items.sum())
+
+    def lists(self, scorer: Scorer) -> Array:
+        ranker = TopNRanker(scorer, item_offsets(scorer, self.train), self.seen)
+        return ranker.top(UserBatch(self.train, self.users), self.n)[0]
 
     def predicted_ratings(self, scorer: Scorer) -> Array:
         return predict_known(scorer, self.train, *self.codes)
 
     def predict(self, fitted: Recommender) -> Predictions:
-        # Validation items stay out of the lists, unless they are what is being asked about.
-        also_seen = () if fitted.held_out is None else (fitted.held_out > self.cells,)
         predicted = (
             self.predicted_ratings(fitted.scorer).astype(np.float32) if fitted.predicts_ratings else None
         )
-        return Predictions(self.lists(fitted.scorer, also_seen), predicted)
+        return Predictions(self.lists(fitted.scorer), predicted)
 
     def rmse(self, predicted: Array) -> float:
         return _mean(np.square(predicted - self.test.values)) ** 0.5
@@ -96,7 +116,7 @@ class Evaluator:
         return _mean(self.list_quality(lists)["ndcg"])
 
     def list_quality(self, lists: Array) -> dict[str, Array]:
-        """Precision, recall and NDCG for each of `users`: NaN for those with nothing to hit."""
+        """The list metrics for each of `users`: NaN for those with nothing to hit."""
         relevant, keys = self._relevant
         asked = self.users[:, None] * len(self.train.items) + lists
         hits = (keys[np.searchsorted(keys, asked)] == asked) & (lists != NOTHING)
@@ -106,6 +126,7 @@ class Evaluator:
         return {
             "precision": judged * hits.sum(axis=1) / self.n,
             "recall": judged * hits.sum(axis=1) / np.maximum(relevant, 1),
+            "hit_rate": judged * hits.any(axis=1),
             "ndcg": judged * (hits @ discounts[: lists.shape[1]]) / ideal,
         }
 
@@ -116,6 +137,8 @@ class Evaluator:
         liked = users >= 0
         if self.threshold != ANY_RATING:
             liked &= self.test.values > self.threshold
+        for seen in self.seen:
+            liked &= ~is_stored(seen, users, items)
         counts = np.bincount(users[liked], minlength=len(self.train.users))[self.users]
         keys = (users.astype(np.int64) * len(self.train.items) + items)[liked & (items >= 0)]
         return counts, np.append(np.sort(keys), np.iinfo(np.int64).max)
@@ -187,9 +210,17 @@ def evaluate(
     n: int = 10,
     liked_above: float | None = None,
     most_users: int | None = None,
+    *,
+    repeats: bool = False,
 ) -> Evaluation:
-    """Score a model on held-out rows, ranking the whole catalogue. docs/evaluation.md defines the metrics."""
-    evaluator = Evaluator(fitted.ratings, test, liked_above, checked_length(n), most_users)
+    """Score a model on held-out rows, ranking the whole catalogue. docs/evaluation.md defines the metrics.
+
+    With `repeats`, items that a user already had are listed too, and count as hits.
+    """
+    evaluator = Evaluator(fitted.ratings, test, liked_above, checked_length(n), most_users, repeats)
+    # Validation items count as had, unless they are what is being asked about.
+    if fitted.held_out is not None and (evaluator.cells > fitted.held_out).nnz:
+        evaluator = replace(evaluator, validated=fitted.held_out)
     return Evaluation(evaluator, evaluator.predict(fitted))
 
 

@@ -56,8 +56,7 @@ class TopNRanker:
         items, scores = empty_places(len(batch), min(n, len(self.offsets)))
 
         def fill(block: slice) -> None:
-            some = UserBatch(batch.matrix, batch.rows[block], batch.known)
-            items[block], scores[block] = self._block(some, items.shape[1])
+            items[block], scores[block] = self._block(batch[block], items.shape[1])
 
         parallel_map(fill, spans(len(batch), block_size(len(self.offsets))))
         return items, scores
@@ -84,6 +83,6 @@ def predict_known(scorer: Scorer, ratings: Ratings, users: Array, items: Array) 
     predicted = np.empty(len(users))
     predicted[~warm] = biases.estimate(users[~warm], items[~warm])
     wanted = np.bincount(users[warm], minlength=len(ratings.users)) > 0
-    batch = UserBatch(ratings.matrix, np.flatnonzero(wanted))
+    batch = UserBatch(ratings, np.flatnonzero(wanted))
     predicted[warm] = scorer.predict(batch, (np.cumsum(wanted) - 1)[users[warm]], items[warm])
     return predicted.clip(*ratings.scale)

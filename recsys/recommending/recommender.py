@@ -17,12 +17,13 @@ from recsys.data.preference import disliked
 from recsys.data.ratings import Ratings
 from recsys.data.settings import Settings
 from recsys.data.storable import storable
+from recsys.data.timeline import Timeline
 from recsys.errors import InputError
 from recsys.recommending.counts import CountScorer
 from recsys.recommending.ranking import predict_known
 from recsys.recommending.reasons import find_reasons, reason_ids
 from recsys.recommending.rules import Order, Rules
-from recsys.recommending.scorer import Biases, Scorer, UserBatch
+from recsys.recommending.scorer import BASES, Biases, Newcomer, Scorer, UserBatch
 from recsys.recommending.similarity import EmbeddingSpace
 from recsys.storage import archive
 
@@ -33,13 +34,17 @@ NEWCOMER = "new"
 @storable("Recommender")
 @dataclass(frozen=True, eq=False, repr=False)
 class Recommender:
-    """What `Model.fit` returns. `held_out` marks the validation items, which lists leave out too."""
+    """What `Model.fit` returns. `held_out` marks the validation items, which lists leave out too.
+
+    `repeats` says whether it was fitted to list items that a user has, which is then its lists' default.
+    """
 
     model: Settings
     ratings: Ratings
     scorer: Scorer
     history: pd.DataFrame
     held_out: csr_array | None = None
+    repeats: bool = False
 
     def __post_init__(self) -> None:
         self.scorer.check(self.ratings.shape)
@@ -92,7 +97,7 @@ class Recommender:
         categories: Collection[str] | None = None,
         allow: Collection[Any] | None = None,
         block: Collection[Any] | None = None,
-        repeats: bool = False,
+        repeats: bool | None = None,
         niche: float = 0.0,
         order: Order = "default",
     ) -> pd.DataFrame:
@@ -111,7 +116,7 @@ class Recommender:
         everyone = np.arange(len(self.ratings.users), dtype=np.int32)
         codes = everyone if users is None else codes_of(users, self.ratings.users, "user")
         seen = (self.ratings.matrix,) if self.held_out is None else (self.ratings.matrix, self.held_out)
-        batch = UserBatch(self.ratings.matrix, codes)
+        batch = UserBatch(self.ratings, codes)
         return self._top_n(self.scorer, batch, self.ratings.users, seen, n, reasons, rules)
 
     def recommend_for(
@@ -123,7 +128,7 @@ class Recommender:
         categories: Collection[str] | None = None,
         allow: Collection[Any] | None = None,
         block: Collection[Any] | None = None,
-        repeats: bool = False,
+        repeats: bool | None = None,
         niche: float = 0.0,
         order: Order = "default",
     ) -> pd.DataFrame:
@@ -141,7 +146,7 @@ class Recommender:
         scorer = self.scorer
         if popular:
             scorer, rules = CountScorer(self.ratings.item_counts), replace(rules, order="default")
-        frame = self._top_n(scorer, batch, pd.Index([NEWCOMER]), (batch.matrix,), n, reasons, rules)
+        frame = self._top_n(scorer, batch, pd.Index([NEWCOMER]), (batch.history,), n, reasons, rules)
         frame.attrs["popular"] = popular
         return frame
 
@@ -172,13 +177,13 @@ class Recommender:
         adds up to the score, with a column that marks the disliked.
         """
         users, items = self._pairs([user], [item])
-        batch = UserBatch(self.ratings.matrix, users)
+        batch = UserBatch(self.ratings, users)
         count = batch.history.nnz if n is None else min(checked_length(n), batch.history.nnz)
         found = find_reasons(self.space, batch, items[None], count, complete=n is None)
         filled = found.cells != NOTHING
         cells = found.cells[filled]
         own = {"item": self.ratings.items[batch.history.indices[cells]], "value": batch.history.data[cells]}
-        frame = pd.DataFrame({**own, "weight": found.weights[filled], "basis": found.basis})
+        frame = pd.DataFrame({**own, "weight": found.weights[filled], "basis": BASES[found.bases.item()]})
         return frame.assign(disliked=disliked(own["value"], self.ratings)) if n is None else frame
 
     def save(self, path: archive.PathLike | IO[bytes]) -> None:
@@ -213,9 +218,13 @@ class Recommender:
         if (wrong := ~valid & given.notna().to_numpy()).any():
             wanted = f"a rating from {low:g} to {high:g}" if has_ratings else "a count above 0"
             raise InputError(f"The value for item “{self.ratings.items[codes[wrong][0]]}” must be {wanted}.")
-        codes, first = np.unique(codes, return_index=True)
-        cells = values[first].astype(np.float32), codes, np.array([0, len(codes)], dtype=np.int32)
-        return UserBatch(csr_array(cells, (1, len(self.ratings.items))), np.zeros(1, np.int32), known=False)
+        values, count = values.astype(np.float32), len(self.ratings.items)
+        distinct, first = np.unique(codes, return_index=True)
+        matrix = csr_array((values[first], distinct, np.array([0, len(first)], dtype=np.int32)), (1, count))
+        # The items are taken to have come just now, in the order given.
+        steps = np.arange(len(codes), dtype=np.int32)[::-1]
+        timeline = Timeline(np.array([0, len(codes)]), codes, values, np.zeros_like(values), steps, count)
+        return UserBatch(Newcomer(matrix, timeline), np.zeros(1, np.int32))
 
     def _top_n(
         self,
@@ -227,6 +236,8 @@ class Recommender:
         reasons: int,
         rules: Rules,
     ) -> pd.DataFrame:
+        if rules.repeats is None:
+            rules = replace(rules, repeats=self.repeats)
         if rules.order == "rating" and not scorer.ranks_by_rating():
             raise InputError(
                 f"{self.model.title} can't order by predicted rating. Use a model such as SVDpp."
@@ -238,8 +249,9 @@ class Recommender:
         listed |= {"item": self.ratings.items.take(items[filled]), "score": scores[filled]}
         frame = pd.DataFrame(listed, copy=False)
         if reasons:
-            cited, basis = reason_ids(self.space, batch, items, reasons)
-            frame = frame.assign(because=cited[filled.ravel()], basis=basis)
+            space = self.space if scorer is self.scorer else EmbeddingSpace(scorer, self.ratings)
+            cited, bases = reason_ids(space, batch, items, reasons)
+            frame = frame.assign(because=cited[filled.ravel()], basis=BASES.take(bases[filled.ravel()]))
         if short := int((filled.sum(axis=1) < n).sum()):
             frame.attrs["note"] = rules.shortfall(self.ratings, n, short)
         return frame

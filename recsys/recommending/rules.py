@@ -26,7 +26,7 @@ class Rules:
     categories: Collection[str] | None = None
     allow: Collection[Any] | None = None
     block: Collection[Any] | None = None
-    repeats: bool = False
+    repeats: bool | None = None  # None leaves it to the model
     niche: float = 0.0
     order: Order = "default"
 

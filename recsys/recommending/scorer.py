@@ -3,29 +3,65 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
-from recsys.compute.arrays import Array, with_values
+from recsys.compute.arrays import Array, is_stored, with_values
 from recsys.data.preference import Preference
+from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
+from recsys.data.timeline import Timeline
+
+Basis: TypeAlias = Literal["contribution", "similarity", "popular", "trending", "bought before"]
+BASES = pd.Index(get_args(Basis))
+
+
+def bases_of(basis: Basis, items: Array) -> Array:
+    """That basis' position in `BASES`, for each of `items`."""
+    return np.full(items.shape, BASES.get_loc(basis), dtype=np.int8)
+
+
+@dataclass(frozen=True, eq=False)
+class Newcomer:
+    """The history of someone who was not trained on, in the two forms that `Ratings` offers."""
+
+    matrix: csr_array
+    timeline: Timeline
 
 
 @dataclass(frozen=True, eq=False)
 class UserBatch:
-    """Some rows of a matrix of raw values: users who were trained on, or newcomers if not `known`."""
+    """Some users of the training data, or a newcomer."""
 
-    matrix: csr_array
+    source: Ratings | Newcomer
     rows: Array
-    known: bool = True
 
     def __len__(self) -> int:
         return len(self.rows)
 
+    def __getitem__(self, part: slice) -> "UserBatch":
+        return UserBatch(self.source, self.rows[part])
+
+    @property
+    def known(self) -> bool:
+        return isinstance(self.source, Ratings)
+
     @cached_property
     def history(self) -> csr_array:
-        return self.matrix[self.rows]
+        """Their merged values, with a row for each user."""
+        return self.source.matrix[self.rows]
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        """Their events in order, with their ages."""
+        return self.source.timeline.take(self.rows)
+
+    def has(self, items: Array) -> Array:
+        """Which of `items` (users × places) are in their user's history."""
+        return is_stored(self.history, np.arange(len(self))[:, None], items)
 
     def weights(self, preference: Preference) -> csr_array:
         return with_values(self.history, preference.weights(self.history.data))
@@ -78,6 +114,10 @@ class Scorer(ABC):
 
         None if the score is not a sum over the history.
         """
+        return None
+
+    def plain_bases(self, batch: UserBatch, items: Array) -> Array | None:
+        """The basis of each of `items`, from a scorer whose reasons are never the user's other items."""
         return None
 
     def factors(self) -> tuple[Array, Array] | None:

@@ -1,6 +1,6 @@
 """Auto and tuning. The budget is counted in estimated work, never by the clock, so a seed repeats."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -66,6 +66,7 @@ def auto(
     *,
     effort: Effort = "normal",
     split: Split | None = None,
+    repeats: bool = False,
     executor: Any = None,
     memory: float | None = None,
     on_trial: OnTrial | None = None,
@@ -73,13 +74,14 @@ def auto(
 ) -> AutoResult:
     """The best ranker and, for ratings, the best rating predictor, chosen on a validation part.
 
-    `split` says how that part is cut, and `memory` how many bytes a model may need. `on_trial` gets each
-    trial and the share of the budget used. Setting `cancel` keeps the best so far.
+    `split` says how that part is cut. With `repeats`, items that a user had before count as hits, and the
+    ranker lists them. `memory` is how many bytes a model may need. `on_trial` gets each trial and the
+    share of the budget used. Setting `cancel` keeps the best so far.
     """
     found = search(**locals())
     assert found.ranker
     rater = found.rater.fit(ratings) if found.rater else None
-    return AutoResult(found.ranker.fit(ratings), rater, trial_table(found.trials))
+    return AutoResult(found.ranker.fit(ratings, repeats=repeats), rater, trial_table(found.trials))
 
 
 def tune(
@@ -89,6 +91,7 @@ def tune(
     *,
     effort: Effort = "normal",
     split: Split | None = None,
+    repeats: bool = False,
     executor: Any = None,
     memory: float | None = None,
     on_trial: OnTrial | None = None,
@@ -96,7 +99,7 @@ def tune(
 ) -> Recommender:
     """The best settings for one kind of model, starting from its own. The keywords are those of `auto`."""
     found = search(**locals())
-    return (found.ranker or found.rater or model).fit(ratings)
+    return (found.ranker or found.rater or model).fit(ratings, repeats=repeats)
 
 
 def search(
@@ -106,6 +109,7 @@ def search(
     effort: Effort = "normal",
     seed: int = 0,
     split: Split | None = None,
+    repeats: bool = False,
     executor: Any = None,
     memory: float | None = None,
     on_trial: OnTrial | None = None,
@@ -118,12 +122,8 @@ def search(
         raise InputError(f"effort is {effort!r}. Use one of: {', '.join(EFFORTS)}.")
     if model:
         model.check(ratings, memory)
-    validation = ValidationExperiment(ratings, (split or Split(seed=seed)).for_validation())
-    bases = (
-        [model]
-        if model
-        else [kind().with_settings(seed=seed) for kind in MODELS.values() if kind().suits(ratings)]
-    )
+    validation = ValidationExperiment(ratings, (split or Split(seed=seed)).for_validation(ratings), repeats)
+    bases = [model] if model else list(_candidates(ratings, seed, repeats))
     scheduler = SearchScheduler(validation, EFFORTS[effort], seed, memory, on_trial)
     finished = True
     try:
@@ -141,3 +141,9 @@ def search(
         for predicts_ratings in (False, True)
     )
     return SearchResult(tuple(scheduler.trials), ranker, rater, finished)
+
+
+def _candidates(ratings: Ratings, seed: int, repeats: bool) -> Iterator[Model]:
+    for kind in MODELS.values():
+        if kind().is_relevant(ratings) and (repeats or not kind.needs_repeats):
+            yield kind().with_settings(seed=seed)

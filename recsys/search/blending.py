@@ -57,11 +57,12 @@ def _candidate_scores(evaluator: Evaluator, scorers: Sequence[Scorer]) -> tuple[
     offsets = item_offsets(scorers[0], evaluator.train)
 
     def block(span: slice) -> tuple[Array, Array]:
-        batch = UserBatch(evaluator.train.matrix, evaluator.users[span])
+        batch = UserBatch(evaluator.train, evaluator.users[span])
         each = [scorer.scores(batch) for scorer in scorers]
         for scores in each:
             scores *= inverse_norms(scores)[:, None]
-            mask_seen(scores, batch.rows, batch.matrix)
+            for seen in evaluator.seen:
+                mask_seen(scores, batch.rows, seen)
         items = np.sort(np.hstack([best_columns(scores, offsets, _CANDIDATES)[0] for scores in each]))
         items[:, 1:][items[:, 1:] == items[:, :-1]] = NOTHING
         member_scores = np.array(

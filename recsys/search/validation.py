@@ -62,4 +62,7 @@ class ValidationExperiment(Experiment):
     @cached_property
     def _scorers(self) -> dict[bool, ValidationScorer]:
         assert self.parts
-        return {each: ValidationScorer.of(*self.parts, each, _SAMPLE_SCALE) for each in (False, True)}
+        return {
+            each: ValidationScorer.of(*self.parts, each, self.repeats, _SAMPLE_SCALE)
+            for each in (False, True)
+        }

@@ -7,20 +7,26 @@ from typing import IO, Any, TypeVar
 
 import psutil
 
+from recsys.data.ratings import Ratings
 from recsys.data.reading import Reading
 from recsys.service.cache import MemoryCache, release_memory
 from recsys.service.jobs import JobQueue
 from recsys.service.launcher import is_local
 from recsys.service.quota import MB, Quota, refusal
+from recsys.service.samples import SAMPLES
 from recsys.storage.dataset import Dataset
 from recsys.storage.dataset_store import DatasetStore, home
 from recsys.storage.records import size_of
 
 Result = TypeVar("Result")
 
-SAMPLES = {"sample": "MovieLens sample", "example": "5 × 5 example"}
 # Reading takes about this many bytes of memory for each byte of the file.
 _READING_COST = 6
+
+
+def ratings_bytes(ratings: Ratings) -> int:
+    """About how much memory the events take, with the views that are made of them."""
+    return 40 * len(ratings.log) + 40 * len(ratings)
 
 
 class AppState:
@@ -76,7 +82,7 @@ class AppState:
             return dataset.load_reading(self.limits)
 
         return self.cache.cached(
-            dataset.id, dataset.metadata.reading, load, lambda reading: 60 * len(reading.ratings)
+            dataset.id, dataset.metadata.reading, load, lambda reading: ratings_bytes(reading.ratings)
         )
 
     def delete(self, dataset: Dataset) -> None:

@@ -16,15 +16,20 @@ _DEFAULT_RUN_SECONDS = 1.5
 
 @dataclass(frozen=True)
 class RunPlan:
-    """A split and a list of requests, which is None until the visitor changes the default ones."""
+    """A split, a list of requests, and whether lists are for repeats too.
+
+    `requests` is None until the visitor changes the default ones, and `repeats` until they have said.
+    """
 
     split: Split
     requests: tuple[Request, ...] | None = None
+    repeats: bool | None = None
 
     def to_record(self, complete: bool) -> dict[str, Any]:
         """Lists of short texts, which suit both a file and an address."""
         runs = [] if self.requests is None else [each.text(complete) for each in self.requests] or ["none"]
-        return {"split": self.split.pairs(complete), "run": runs}
+        repeats = [] if self.repeats is None else ["yes" if self.repeats else "no"]
+        return {"split": self.split.pairs(complete), "run": runs, "repeats": repeats}
 
     @classmethod
     def from_record(cls, record: dict[str, Any], problems: list[str]) -> "RunPlan":
@@ -34,6 +39,8 @@ class RunPlan:
             plan = cls(Split.from_pairs(record.get("split", ())))
         except InputError as error:
             problems.append(str(error))
+        for answer in record.get("repeats", ()):
+            plan = replace(plan, repeats={"yes": True, "no": False}.get(answer))
         for text in record.get("run", ()):
             try:
                 requests += [] if text == "none" else [parse_request(text)]

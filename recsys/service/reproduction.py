@@ -4,18 +4,20 @@ import math
 
 from recsys.evaluation.comparison import Comparison
 from recsys.service.run_store import RunStore
+from recsys.service.samples import SAMPLES
 
 
 def reproduction(store: RunStore, comparison: Comparison, label: str) -> str:
     metadata, evaluator = store.dataset.metadata, comparison.evaluator
     options = "".join(f", {name}={value!r}" for name, value in metadata.options.items())
-    samples = {"sample": "ratings, catalog = recsys.sample()", "example": "ratings = recsys.worked_example()"}
     judging = "" if comparison.liked_above is None else f", liked_above={_number(comparison.liked_above)}"
     judging += f", most_users={evaluator.most_users}" if evaluator.is_sampled else ""
+    judging += ", repeats=True" * evaluator.repeats
+    read = f"ratings = recsys.read_ratings({metadata.name!r}{options})"
     lines = [
         "import recsys\n",
-        samples.get(store.dataset.id, f"ratings = recsys.read_ratings({metadata.name!r}{options})"),
-        f"train, test = recsys.split({', '.join(filter(None, ['ratings', store.split.describe()]))})",
+        SAMPLES[store.dataset.id].code if store.is_sample else read,
+        f"train, test = recsys.split(ratings, {store.experiment.rule.describe()})",
         f"model = {comparison.outcomes[label].stopped.code()}",
         f"print(recsys.evaluate(model.fit(train), test{judging}))",
     ]

@@ -1,23 +1,24 @@
 """The stored results of one data set and split, and their keys."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
 from recsys.data.ratings import Ratings
-from recsys.data.samples import sample, worked_example
 from recsys.data.splitting import Split
 from recsys.embedding.maps import Map
 from recsys.errors import InputError
+from recsys.evaluation.backtest import Backtest
 from recsys.evaluation.experiment import Experiment, Outcome
 from recsys.models.model import Model
 from recsys.recommending.recommender import Recommender
 from recsys.recommending.similarity import Side
 from recsys.search.auto import SearchResult
-from recsys.service.app_state import SAMPLES, AppState
+from recsys.service.app_state import AppState, ratings_bytes
 from recsys.service.cache import Value
 from recsys.service.requests import Request, SearchRequest, TrainRequest
+from recsys.service.samples import SAMPLES
 from recsys.storage.dataset import Dataset
 from recsys.storage.results import ResultKey
 
@@ -32,9 +33,9 @@ class DamagedResult(InputError):
 
 @dataclass(frozen=True)
 class FoldsRequest:
-    """A cross-validation of some models."""
+    """A backtest of some models, by label, or their cross-validation where the split is random."""
 
-    models: Sequence[Model]
+    models: Mapping[str, Model]
     folds: int
     liked_above: float | None
 
@@ -46,6 +47,7 @@ class RunStore:
     state: AppState
     dataset: Dataset
     split: Split
+    repeats: bool = False
 
     @property
     def is_sample(self) -> bool:
@@ -53,25 +55,31 @@ class RunStore:
 
     @property
     def name(self) -> str:
-        return SAMPLES.get(self.dataset.id) or self.dataset.metadata.name
+        return SAMPLES[self.dataset.id].title if self.is_sample else self.dataset.metadata.name
 
     @property
     def ratings(self) -> Ratings:
         if self.is_sample:
-            return sample()[0] if self.dataset.id == "sample" else worked_example()
+            return SAMPLES[self.dataset.id].load()
         return self.state.reading(self.dataset).ratings
 
     @property
     def experiment(self) -> Experiment:
         return self.cached(
-            "experiment", lambda: Experiment(self.ratings, self.split), lambda made: 60 * len(made.ratings)
+            "experiment",
+            lambda: Experiment(self.ratings, self.split, self.repeats),
+            lambda made: ratings_bytes(made.ratings),
         )
+
+    @property
+    def backtests(self) -> bool:
+        return self.experiment.rule.method != "random"
 
     def cached(
         self, name: Hashable, make: Callable[[], Value], size: Callable[[Value], float] | None = None
     ) -> Value:
         """`make()`, cached in memory for this reading of the data and this split."""
-        key = self.dataset.metadata.reading, self.split, name
+        key = self.dataset.metadata.reading, self.split, self.repeats, name
         return self.state.cache.cached(
             self.dataset.id, key, make, size or (lambda _: 50 * sum(self.ratings.shape))
         )
@@ -89,8 +97,11 @@ class RunStore:
         return self._key(model.fingerprint(), f"tsne-{side}")
 
     def folds_key(self, request: FoldsRequest) -> ResultKey:
-        fingerprints = (model.fingerprint() for model in request.models)
-        return self._key(repr([request.folds, request.liked_above, *fingerprints]), "folds")
+        fingerprints = ((label, model.fingerprint()) for label, model in request.models.items())
+        return self._key(
+            repr([request.folds, request.liked_above, *fingerprints]),
+            "backtest" if self.backtests else "folds",
+        )
 
     def has(self, key: ResultKey) -> bool:
         return self.dataset.results.has(key)
@@ -107,8 +118,10 @@ class RunStore:
     def tsne(self, model: Model, side: Side) -> Map | None:
         return self._load(key, Map) if self.has(key := self.tsne_key(model, side)) else None
 
-    def folds(self, request: FoldsRequest) -> pd.DataFrame | None:
-        return self._load(key, pd.DataFrame) if self.has(key := self.folds_key(request)) else None
+    def folds(self, request: FoldsRequest) -> pd.DataFrame | Backtest | None:
+        if not self.has(key := self.folds_key(request)):
+            return None
+        return self._load(key, Backtest) if self.backtests else self._load(key, pd.DataFrame)
 
     def save(self, key: ResultKey, content: object) -> None:
         self.dataset.results.write(key, content, self.ratings)

@@ -4,6 +4,7 @@ from threading import Event
 
 from recsys.compute.parallel import cancellable
 from recsys.embedding.maps import tsne_map
+from recsys.evaluation.backtest import run_backtest
 from recsys.evaluation.experiment import OnProgress
 from recsys.evaluation.folds import cross_validate
 from recsys.models.model import Model
@@ -37,16 +38,25 @@ def run_folds(store: RunStore, request: FoldsRequest, job: Job) -> None:
     def report(done: float) -> None:
         job.done = done
 
-    job.stage, key = "Cross-validating", store.folds_key(request)
+    key, models = store.folds_key(request), request.models
+    if store.backtests:
+        job.stage = "Backtesting"
+        store.save(
+            key, run_backtest(models, store.experiment, request.folds, request.liked_above, None, report)
+        )
+        return
+    job.stage = "Cross-validating"
     table = cross_validate(
-        request.models,
+        list(models.values()),
         store.ratings,
         request.folds,
         store.split.seed,
+        split=store.split,
+        repeats=store.repeats,
         liked_above=request.liked_above,
         on_progress=report,
     )
-    store.save(key, table)
+    store.save(key, table.assign(model=[label for label in models for _ in range(request.folds)]))
 
 
 def _train(store: RunStore, model: Model, on_progress: OnProgress | None) -> None:
@@ -73,7 +83,8 @@ def _search(store: RunStore, request: SearchRequest, job: Job) -> None:
         train,
         model=request.model if isinstance(request, TuneRequest) else None,
         effort=request.effort,
-        split=store.split,
+        split=store.experiment.rule,
+        repeats=store.repeats,
         memory=store.state.quota.job_memory,
         on_trial=report,
     )

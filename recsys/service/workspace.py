@@ -1,13 +1,14 @@
 """A visitor's runs on one data set: their status, and starting, cancelling and removing them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from recsys.data.splitting import Split
 from recsys.errors import RecsysError
-from recsys.evaluation.comparison import BASELINES, Comparison, distinct
+from recsys.evaluation.comparison import baselines_for, distinct
+from recsys.models import BuyAgain
 from recsys.models.model import Model
 from recsys.recommending.similarity import Side
 from recsys.search.auto import EFFORTS
@@ -22,6 +23,7 @@ from recsys.service.status import RunStatus
 from recsys.storage.results import ResultKey
 
 _INTERRUPTED = "Interrupted when the app stopped. Nothing else was lost."
+_COMMON_REPEATS = 0.05
 
 
 @dataclass
@@ -65,33 +67,11 @@ class Workspace:
     def problem(self, key: ResultKey) -> str:
         return self.store.state.queue.problem(self._job_key(key))
 
-    def comparison(self, runs: Sequence[RunStatus], liked_above: float | None = None) -> Comparison:
-        outcomes = {run.label: run.outcome for run in runs if run.outcome}
-        name = "comparison", tuple((label, each.model) for label, each in outcomes.items()), liked_above
+    @property
+    def has_common_repeats(self) -> bool:
+        """Whether it matters enough to ask if lists are for repeats too."""
         ratings = self.store.ratings
-        size = 100 * len(ratings.users) * len(outcomes) + 5 * len(ratings)
-        return self.store.cached(
-            name, lambda: Comparison(self.store.experiment, outcomes, liked_above), lambda _: size
-        )
-
-    def best(
-        self, runs: Sequence[RunStatus], rating: bool = False, among: Sequence[RunStatus] = ()
-    ) -> RunStatus | None:
-        """The best ranker, or rating predictor: Auto's latest choice if there is one, else by the test."""
-        able = {run.label: run for run in among or runs if not rating or run.gives_ratings}
-        if chosen := [run for run in able.values() if run.is_auto and run.model.predicts_ratings == rating]:
-            return chosen[-1]
-        personal = [label for label, run in able.items() if not run.is_baseline]
-        if able and self.store.experiment.evaluator:
-            comparison = self.comparison(runs)
-            leaderboard = comparison.rating if rating else comparison.ranking
-            for label in leaderboard.table.index.intersection(list(able), sort=False) if leaderboard else ():
-                # A baseline has to win clearly: a personal list is what people come for.
-                if label in personal or (
-                    leaderboard and all(leaderboard.beats(label, each) for each in personal)
-                ):
-                    return able[label]
-        return next((able[label] for label in personal or able), None)
+        return BuyAgain().is_relevant(ratings) and ratings.repeat_share >= _COMMON_REPEATS
 
     def start_missing(self) -> None:
         """Join the jobs that are under way, delete damaged results, and queue each run that has none."""
@@ -103,7 +83,7 @@ class Workspace:
                 continue
             self._discard_if_damaged(request)
             self._refusals.pop(request, None)
-            if not (self.read_only or self._status(request)):
+            if not self._status(request):
                 try:
                     self._start(request)
                 except RecsysError as error:
@@ -111,6 +91,7 @@ class Workspace:
 
     def submit(self, request: Request) -> None:
         """Add a request to the plan, or try it again."""
+        self._require_writable()
         quota, store, trains = self.store.state.quota, self.store, isinstance(request, TrainRequest)
         if request not in self.requests and len(self.requests) >= quota.runs:
             raise refusal(f"This demo keeps {quota.runs:.0f} runs for a data set. Remove one first.")
@@ -144,11 +125,13 @@ class Workspace:
                 self.store.discard(self.store.key(request))
 
     def set_split(self, split: Split) -> None:
-        if self.store.experiment.parts or split.date:
+        if self.store.experiment.parts or split.date or split.days:
             split.apply(self.store.ratings)
-        split.held_out(self.store.ratings)
+        split.resolved(self.store.ratings)
         self._change(split=split)
-        self.store = replace(self.store, split=split)
+
+    def set_repeats(self, repeats: bool) -> None:
+        self._change(repeats=repeats)
 
     def start_tsne(self, model: Model, side: Side) -> None:
         """Queue a t-SNE map. An earlier failure is raised once instead, so that a page does not loop."""
@@ -158,13 +141,13 @@ class Workspace:
         self._queue(key, partial(tasks.run_tsne, self.store, model, side))
 
     def start_folds(self, request: FoldsRequest) -> None:
-        seconds = sum(model.estimated_seconds(self.store.ratings) for model in request.models)
+        seconds = sum(model.estimated_seconds(self.store.ratings) for model in request.models.values())
         self.store.state.quota.check_time(request.folds * seconds)
         self._queue(self.store.folds_key(request), partial(tasks.run_folds, self.store, request))
 
     @property
     def _baselines(self) -> list[Request]:
-        return [TrainRequest(model) for model in BASELINES]
+        return [TrainRequest(model) for model in baselines_for(self.store.ratings)]
 
     @property
     def _planned(self) -> tuple[Request, ...]:
@@ -183,8 +166,6 @@ class Workspace:
             return [replace(run, job=job)]
         if self.store.has(key):
             return self._finished(run)
-        if self.read_only:
-            return []
         # A run that a kill interrupted waits to be asked for, in case it was what brought the app down.
         waits = self.store.dataset.results.was_started(key) and not (
             self.is_default(request) or self._is_public_sample
@@ -224,7 +205,10 @@ class Workspace:
         if not isinstance(request, TrainRequest):
             quota.check_time(search_budget(ratings, EFFORTS[request.effort]) / 2)
         self.seen_running.add(key := self.store.key(request))
-        self._queue(key, partial(tasks.run_request, self.store, request))
+        # A guest may start what the owner's plan asks for, such as after an upgrade.
+        self.store.state.queue.submit(
+            self._job_key(key), self.visitor, partial(tasks.run_request, self.store, request)
+        )
 
     def _queue(self, key: ResultKey, work: Callable[[Job], object]) -> None:
         self._require_writable()
@@ -237,7 +221,7 @@ class Workspace:
         self._require_writable()
         plan = replace(self.plan, **changes)
         self.save_plan(plan)
-        self.plan = plan
+        self.plan, self.store = plan, replace(self.store, split=plan.split, repeats=bool(plan.repeats))
 
     def _require_writable(self) -> None:
         if self.read_only:

@@ -17,8 +17,9 @@ from scipy.sparse import csr_array
 
 from recsys.data.storable import BY_CLASS, BY_TAG, Stored
 from recsys.errors import InputError
+from recsys.storage.migrations import migrated
 
-FORMAT = 1
+FORMAT = 2
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _MANIFEST = "manifest.json"
@@ -69,7 +70,9 @@ def is_archive(path: PathLike) -> bool:
     return zipfile.is_zipfile(path) and (zipfile.Path(path) / _MANIFEST).exists()
 
 
-def read(path: PathLike, expected: type[Stored], shared: Mapping[str, object] | None = None) -> Stored:
+def read(
+    path: PathLike, expected: type[Stored], shared: Mapping[str, object] | None = None, oldest_format: int = 1
+) -> Stored:
     name = Path(path).name
     if not Path(path).is_file():
         raise InputError(f"There is no file named {name}. Check the path.")
@@ -81,7 +84,11 @@ def read(path: PathLike, expected: type[Stored], shared: Mapping[str, object] | 
                     f"{name} is in format {manifest['format']}, from a newer Recsys Lab; this one reads up "
                     f"to format {FORMAT}. Upgrade Recsys Lab to open it."
                 )
-            content = _decode(manifest["content"], archive, shared or {})
+            if manifest["format"] < oldest_format:
+                raise InputError(
+                    f"{name} is in format {manifest['format']}, which is too old. Save it again."
+                )
+            content = _decode(migrated(manifest["content"], manifest["format"]), archive, shared or {})
     except _DAMAGE as error:
         raise InputError(f"{name} is damaged, or was not saved by Recsys Lab. Save it again.") from error
     if not isinstance(content, expected):

@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
@@ -12,6 +13,8 @@ from recsys.errors import InputError, LimitError
 from recsys.storage import archive
 from recsys.storage.records import read_record, write_record
 from recsys.storage.results import ResultStore
+
+_FIRST_FORMAT_WITH_EVENTS = 2
 
 
 @dataclass(frozen=True)
@@ -61,12 +64,18 @@ class Dataset:
         write_record(self.folder / "about.json", asdict(replace(self.metadata, **changes)))
 
     def load_reading(self, limits: Limits) -> Reading:
-        """The stored reading or, if that is damaged, a new one of the upload, which replaces it."""
+        """The stored reading. If that is damaged, or has no events, a new one of the upload replaces it."""
         metadata = self.metadata
+        path = self.folder / metadata.reading
+        with suppress(InputError):
+            return archive.read(path, Reading, oldest_format=_FIRST_FORMAT_WITH_EVENTS)
         try:
-            return archive.read(self.folder / metadata.reading, Reading)
-        except InputError:
             return self.read_again(metadata.options, limits)
+        except LimitError:
+            # The limits have been lowered since the upload, which must still open.
+            with suppress(InputError):
+                return archive.read(path, Reading)
+            raise
 
     def read_again(self, options: dict[str, Any], limits: Limits) -> Reading:
         reading = read(self.upload, **options, limits=limits)

@@ -26,7 +26,13 @@ def dataset(files):
 
 def workspace_for(dataset, plan=None, **options):
     plan = plan or RunPlan(Split())
-    return Workspace(RunStore(app_state(), dataset, plan.split), plan, "visitor", lambda _: None, **options)
+    return Workspace(
+        RunStore(app_state(), dataset, plan.split, bool(plan.repeats)),
+        plan,
+        "visitor",
+        lambda _: None,
+        **options,
+    )
 
 
 def finished(workspace):

@@ -1,3 +1,5 @@
+import io
+import re
 from pathlib import Path
 
 import pytest
@@ -5,7 +7,10 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.testing.v1 import AppTest
 
 from pages.common.state import app_state
+from recsys import Split
+from recsys.service.plan import RunPlan, save_plan
 from tests.app.conftest import finished, workspace_for
+from tests.data import shop_rows
 
 ROOT = Path(__file__).parents[2]
 PAGES = ["data", "train", "compare", "embeddings", "recommend"]
@@ -111,12 +116,43 @@ def test_limits_hold_for_runs_that_arrive_in_the_address():
     assert "at most 256 factors" in said(app.markdown)
 
 
-def test_cross_validation_on_request(dataset):
+def test_a_random_split_offers_cross_validation(dataset):
+    save_plan(dataset, RunPlan(Split(method="random")))
     app = visit("compare", data=dataset.id)
     app = run(one(app.button, "Cross-validate").click())
     while not app.table:
         app = run(app)
     assert app.table[0].value.loc["EASE", "NDCG@10"].count("±") == 1
+
+
+def test_a_backtest_on_request_takes_over_the_verdict(dataset):
+    app = run(one(visit("compare", data=dataset.id).button, "Backtest").click())
+    while "4 successive windows" not in said(app.markdown):
+        app = run(app)
+    named = re.match(r"\*\*Use (.*?):", said(app.success))[1]
+    assert f"Top 10 from {named}" in said(visit("recommend", data=dataset.id).markdown)
+
+
+def test_the_days_can_be_set(dataset):
+    app = visit("train", data=dataset.id)
+    assert "tested on the 14 days from" in said(app.caption)
+    app = run(one(app.number_input, "Days").set_value(10))
+    assert "tested on the 10 days from" in said(run(one(app.button, "Use this split").click()).caption)
+
+
+def test_a_shop_is_asked_once_what_its_lists_are_for_and_every_page_follows():
+    file = io.BytesIO(shop_rows().to_csv(index=False).encode())
+    dataset = app_state().add("shop.csv", file, {}, [])
+    app = visit("recommend", data=dataset.id, model="buyagain")
+    assert "What are the lists for?" in said(app.markdown)
+    assert "Bought before" not in app.table[0].value.to_string()
+    app = run(one(app.button, "The next order, repeats too").click())
+    assert "Bought before" in app.table[0].value.to_string()
+    for page in PAGES:
+        app = visit(page, data=dataset.id)
+        assert "What are the lists for?" not in said(app.markdown)
+        assert one(app.selectbox, "The lists hold").value == "yes" and not app.error
+    assert "Use BuyAgain" in said(visit("compare", data=dataset.id).success)
 
 
 def test_an_upload_that_was_read_leaves_streamlits_memory(files, monkeypatch):

@@ -1,5 +1,6 @@
 import shutil
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from pages.common.widgets import colours_of
 from recsys.service.plan import RunPlan
 from recsys.service.reproduction import reproduction
 from recsys.service.requests import AutoRequest, TrainRequest
+from recsys.service.run_comparison import RunComparison
 from recsys.service.run_store import DamagedResult
 from recsys.storage import archive
 from recsys.storage.records import read_record
@@ -93,21 +95,33 @@ def test_removing_frees_the_files_and_cancelling_takes_it_off_the_plan(workspace
     assert not results.has(name) and not [label for label in finished(workspace) if "LFM" in label]
 
 
-def test_a_cancelled_search_keeps_its_best_which_becomes_the_default(workspace):
+def test_a_cancelled_search_keeps_its_best(workspace):
     workspace.submit(AutoRequest("normal"))
     while not (run := workspace.runs()[-1]).job.rows:
         time.sleep(0.01)
     workspace.cancel(run)
-    best = workspace.best(list(finished(workspace).values()))
+    best = next(run for run in finished(workspace).values() if run.is_auto)
     assert best.label.startswith("Auto: ") and not best.search.finished and best.model == best.search.ranker
 
 
-def test_a_read_only_workspace_starts_and_changes_nothing(dataset):
+def test_recommend_opens_on_the_verdicts_model_or_says_why_not(workspace):
+    runs = finished(workspace)
+    compared = RunComparison(workspace.store, list(runs.values()))
+    assert compared.default_ranker() == (runs[compared.comparison.choice], "")
+    close = next(each for each in compared.comparison.ranking.tied if not runs[each].model.predicts_ratings)
+    for label, opens_on_auto in ((close, True), ("Popularity", False)):
+        as_auto = runs | {label: replace(runs[label], request=AutoRequest("normal"))}
+        default, reason = RunComparison(workspace.store, list(as_auto.values())).default_ranker()
+        assert default.is_auto == (compared.comparison.choice in reason) == opens_on_auto
+
+
+def test_a_guest_changes_nothing_and_starts_only_what_the_owner_asked_for(dataset):
     workspace = workspace_for(dataset, read_only=True)
-    with pytest.raises(recsys.RecsysError, match="read-only"):
-        workspace.submit(LFM)
-    workspace.start_missing()
+    for change in (lambda: workspace.submit(LFM), lambda: workspace.set_repeats(True)):
+        with pytest.raises(recsys.RecsysError, match="read-only"):
+            change()
     assert workspace.runs() == [] and not list(dataset.results.folder.iterdir())
+    assert [run.request for run in finished(workspace).values()] == workspace.requests
 
 
 @pytest.mark.parametrize(
@@ -121,12 +135,13 @@ def test_settings_past_the_demos_limits_are_refused_before_they_start(dataset, m
 def test_the_report_is_self_contained_and_its_code_reproduces_each_figure(workspace, files, monkeypatch):
     monkeypatch.chdir(files[0].parent)
     runs = workspace.finished_runs()
-    comparison = workspace.comparison(runs, liked_above=float("-inf"))
+    compared = RunComparison(workspace.store, runs, liked_above=float("-inf"))
+    comparison = compared.comparison
     for label, evaluation in comparison.evaluations.items():
         printed = []
         exec(reproduction(workspace.store, comparison, label), {"print": printed.append})
         assert dict(printed[0]) == dict(evaluation)
-    report = html_report(workspace.store, comparison, colours_of(runs), None)
+    report = html_report(compared, colours_of(runs))
     assert comparison.verdict[0] in report and "<script src" not in report and "Precision@10" in report
 
 

@@ -20,7 +20,9 @@ def stored(folder):
 def test_two_visitors_are_kept_apart_and_a_reload_keeps_ones_own(owner, arrive, hosted):
     stranger = arrive(hosted.url)
     stranger.page.get_by_role("combobox", name="Data set").click()
-    expect(stranger.page.get_by_role("option")).to_have_text(["MovieLens sample", "5 × 5 example"])
+    expect(stranger.page.get_by_role("option")).to_have_text(
+        ["MovieLens sample", "Grocery shop sample", "5 × 5 example"]
+    )
     assert "ratings.csv" not in stranger.text
     owner.go("Recommend")
     before = owner.listed()
@@ -95,7 +97,7 @@ def test_a_local_restart_keeps_the_runs_and_a_kill_loses_nothing_stored(arrive, 
         visitor.sees(re.compile(r"ratings\.csv: [\d.]+ MB"))
         visitor.go("Train")
         visitor.sees("Interrupted when the app stopped")
-        expect(visitor.page.get_by_text("from cache")).to_have_count(5)
+        expect(visitor.page.get_by_text("from cache")).to_have_count(6)
         visitor.go("Recommend")
         assert visitor.listed() == before and stored(server.home / "local" / "data") == runs
 

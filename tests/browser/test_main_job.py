@@ -66,7 +66,7 @@ def test_auto_gives_a_verdict_and_a_report_that_draws_offline(owner, tmp_path):
     owner.go("Recommend")
     owner.sees("Top 10 from Auto")
     owner.go("Compare")
-    owner.sees("makes the best lists")
+    owner.sees("of 100 returning users")
     report = owner.download("Download the report", tmp_path / "report.html")
     owner.context.set_offline(True)
     owner.page.goto(report.as_uri())
@@ -78,7 +78,7 @@ def test_auto_gives_a_verdict_and_a_report_that_draws_offline(owner, tmp_path):
     [
         ("data", "100,004"),
         ("train", "Validation NDCG@10"),
-        ("compare", "makes the best lists"),
+        ("compare", "of 100 returning users"),
         ("embeddings", "Showing the top 3,000"),
         ("recommend", "Top 10 from"),
     ],

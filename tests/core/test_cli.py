@@ -6,6 +6,7 @@ import pytest
 
 import recsys
 from recsys import cli
+from tests.data import shop_rows
 
 
 @pytest.fixture
@@ -48,17 +49,29 @@ def test_rules_and_corrections(run, tmp_path):
     assert set(pd.read_csv(io.StringIO(run(line)[1]))["item"]) == {1, 4, 7}
 
 
-def test_compare_gives_a_table_a_verdict_and_folds(run):
+def test_compare_gives_a_table_a_verdict_and_a_backtest(run):
     status, out = run("compare ratings.csv --model ease --model svd++ --folds 2")
     assert not status
     for expected in (
         "NDCG@10",
         "Popularity",
-        "makes the best lists",
-        "SVD++ predicts ratings best",
-        "2 folds",
+        "Trending",
+        "of 100 returning users",
+        "For predicted ratings, use SVD++",
+        "2 successive windows",
+        "NDCG@10 by window",
     ):
         assert expected in out
+    assert "2 folds" in run("compare ratings.csv --model ease --split random --folds 2")[1]
+
+
+def test_repeats_count_as_hits_and_a_saved_model_remembers_them(run):
+    shop_rows().to_csv("shop.csv", index=False)
+    out = run("compare shop.csv --model itemcf --days 14 --repeats")[1]
+    assert out.startswith("Use BuyAgain") and "the 14 days from" in out
+    run("recommend shop.csv --model buyagain --repeats --save model")
+    assert "bought before" in run("recommend model")[1]
+    assert "bought before" not in run("recommend model --no-repeats")[1]
 
 
 @pytest.mark.parametrize(

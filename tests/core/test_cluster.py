@@ -2,7 +2,6 @@
 
 import os
 import signal
-from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -12,8 +11,9 @@ import recsys
 from recsys.compute.workers import run_all
 from recsys.data.synthetic import synthetic
 from recsys.search.auto import search
+from tests.data import changed
 
-RATINGS = replace(synthetic(5000, 200, 120), times=None)
+RATINGS = changed(synthetic(5000, 200, 120), times=None)
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +7,9 @@ from sklearn import metrics
 import recsys
 from recsys.data.synthetic import synthetic
 from recsys.evaluation.bootstrap import Leaderboard
-from tests.data import all_scores, planted, ratings_of
+from recsys.evaluation.evidence import Evidence
+from recsys.evaluation.verdict import verdict
+from tests.data import all_scores, changed, planted, ratings_of
 
 
 def test_a_case_worked_by_hand():
@@ -24,6 +24,7 @@ def test_a_case_worked_by_hand():
         {
             "precision": (1 / 2 + 1 / 2 + 0) / 3,
             "recall": (1 / 2 + 1 + 0) / 3,
+            "hit_rate": 2 / 3,
             "ndcg": (second / (1 + second) + 1 + 0) / 3,
             "coverage": 3 / 4,
             "popularity": np.log([4, 3, 3, 2]).mean(),
@@ -70,15 +71,21 @@ def test_intervals_agree_with_the_paired_t_test(users):
     )
 
 
-def test_the_verdict_names_the_best_the_tied_and_the_beaten():
+def test_the_verdict_gives_one_answer_even_where_models_are_close():
     base = np.linspace(0.2, 0.4, 200)
-    sums = pd.DataFrame({"C": base - 0.1, "A": base, "B": base - 0.0001 + np.tile([0.05, -0.05], 100)})
-    assert Leaderboard("ndcg", sums, np.ones(200)).verdict() == (
-        "A makes the best lists, with NDCG@10 0.300. B is tied with it: the gap could be chance. "
-        "A beats C by 0.100, or 50.0% (95% interval 0.100 to 0.100)."
-    )
-    assert Leaderboard("rmse", sums, np.ones(200)).best == "C"
-    assert Leaderboard("ndcg", sums[:5], np.ones(5)).verdict().startswith("Too little data to tell")
+    scores = {"Trending": base - 0.1, "A": base, "B": base - 0.0001 + np.tile([0.05, -0.05], 100)}
+    sums = {
+        name: pd.DataFrame({"ndcg": each, "hit_rate": 2 * each, "judged": 1}) for name, each in scores.items()
+    }
+    assert verdict(Evidence(sums, ("Trending",), (1000, 120, 4), "May", "returning users", "took")) == [
+        "Use A: of 100 returning users, 60 took something from its top 10, against 40 for Trending, the best "
+        "baseline.",
+        "The test is May. Of that activity, 12% came from new users, who have no history to go on, and "
+        "under 1% went to new items.",
+        "A has NDCG@10 0.300, which is 0.100 better than Trending (95% interval 0.100 to 0.100). "
+        "B would do about as well.",
+    ]
+    assert Leaderboard("rmse", pd.DataFrame(scores), np.ones(200)).best == "Trending"
 
 
 def test_findings_on_the_sample():
@@ -107,13 +114,14 @@ def test_findings_on_the_sample():
 
 def test_tiny_data_gets_no_verdict():
     comparison = recsys.compare([recsys.ALS()], planted(users=9, items=12))
-    assert comparison.findings[0].startswith("Too little data") and comparison.ranking.tied
+    assert comparison.verdict[0].startswith("Too little data") and comparison.choice is None
+    assert not any(name in " ".join(comparison.verdict) for name in comparison.table.index)
     with pytest.raises(recsys.InputError, match="too little"):
         recsys.compare([], ratings_of([("a", "x", 1)]))
 
 
 def test_cross_validation_equals_fitting_each_fold_by_hand():
-    ratings = replace(synthetic(3000, 100, 80), times=None)
+    ratings = changed(synthetic(3000, 100, 80), times=None)
     table = recsys.cross_validate([recsys.Baseline(), recsys.EASE()], ratings, folds=3, seed=4).set_index(
         ["model", "fold"]
     )

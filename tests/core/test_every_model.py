@@ -11,9 +11,19 @@ import pytest
 import recsys
 from recsys.data.synthetic import synthetic
 from recsys.models.specs import from_spec, to_spec
-from tests.data import ALL_MODELS, PERSONAL_MODELS, RATING_MODELS, all_scores, group, planted, ratings_of
+from tests.data import (
+    ALL_MODELS,
+    PERSONAL_MODELS,
+    RATING_MODELS,
+    all_scores,
+    changed,
+    group,
+    planted,
+    ratings_of,
+)
 
 DATA = planted()
+TIMED = changed(DATA, times=np.random.default_rng(0).integers(100, size=len(DATA)).astype("datetime64[D]"))
 every_model = pytest.mark.parametrize("kind", ALL_MODELS)
 personal_model = pytest.mark.parametrize("kind", PERSONAL_MODELS)
 
@@ -80,7 +90,7 @@ def test_defaults_suit_any_scale(kind, low, high):
         train, test = recsys.split(ratings)
         return recsys.evaluate(kind().fit(train), test)["rmse"] / np.ptp(ratings.values)
 
-    assert error(replace(DATA, values=low + (high - low) * (DATA.values - 1) / 4)) == pytest.approx(
+    assert error(changed(DATA, values=low + (high - low) * (DATA.values - 1) / 4)) == pytest.approx(
         error(DATA), rel=0.02
     )
 
@@ -88,13 +98,13 @@ def test_defaults_suit_any_scale(kind, low, high):
 @pytest.mark.parametrize("kind", RATING_MODELS)
 def test_a_rating_model_refuses_interactions_and_names_others(kind):
     with pytest.raises(recsys.InputError, match=r"purchases.*ALS"):
-        kind().fit(replace(DATA, kind="interactions"))
+        kind().fit(changed(DATA, kind="interactions"))
 
 
 @every_model
 def test_every_setting_changes_the_result(kind):
     base = kind(epochs=8) if "epochs" in kind.settings() else kind()
-    before = all_scores(base.fit(DATA))
+    before = all_scores(base.fit(TIMED))
     for name, setting in kind.settings().items():
         if name != "patience":  # it needs validation data, and has its own test
             value = getattr(base, name)
@@ -106,7 +116,7 @@ def test_every_setting_changes_the_result(kind):
                 else value / 2 or 0.5
             )
             assert not np.allclose(
-                all_scores(replace(base, **{name: other}).fit(DATA)), before, 1e-6, 1e-7
+                all_scores(replace(base, **{name: other}).fit(TIMED)), before, 1e-6, 1e-7
             ), name
         assert setting.help.endswith(".")
 
@@ -141,7 +151,7 @@ def test_a_newcomer_with_nothing_gets_popular_items(kind):
     assert counts[listed["item"]].tolist() == counts.head(5).tolist()
 
 
-@every_model
+@pytest.mark.parametrize("kind", [*PERSONAL_MODELS, recsys.Baseline])
 def test_reasons_are_the_users_own_liked_items(kind):
     reasons = fitted(kind).recommend(reasons=3).explode("because").dropna()
     own = reasons.merge(DATA.to_frame(), "left", left_on=["user", "because"], right_on=["user", "item"])

@@ -74,7 +74,7 @@ def test_an_export_with_nothing_to_list_has_a_header(fitted, tmp_path):
     assert pd.read_csv(tmp_path / "top.csv").empty
 
 
-@pytest.mark.parametrize("name", [*recsys.MODELS, "blend"])
+@pytest.mark.parametrize("name", [path.stem for path in sorted(FIXTURES.glob("format-1/*.recsys"))])
 def test_a_file_of_format_1_opens(name):
     expected = json.loads((FIXTURES / "format-1" / "lists.json").read_text())[name]
     model = recsys.load(FIXTURES / "format-1" / f"{name}.recsys")
@@ -94,7 +94,7 @@ def test_a_damaged_or_newer_file_gets_a_clear_error(fitted, tmp_path):
         with pytest.raises(recsys.InputError, match="damaged"):
             recsys.load(path)
     with zipfile.ZipFile(path, "w") as newer:
-        newer.writestr("manifest.json", '{"format": 2}')
+        newer.writestr("manifest.json", '{"format": 99}')
     with pytest.raises(recsys.InputError, match="newer Recsys Lab"):
         recsys.load(path)
 

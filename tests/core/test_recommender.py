@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -7,7 +5,7 @@ import recsys
 from recsys.data import summary
 from recsys.embedding import maps
 from recsys.embedding.axes import principal_axes
-from tests.data import group, planted, ratings_of
+from tests.data import changed, group, planted, ratings_of
 
 SAMPLE, CATALOG = recsys.sample()
 
@@ -146,6 +144,6 @@ def test_summaries():
     assert summary.value_counts(ratings).to_dict() == {"3": 1, "5": 2}
     assert summary.long_tail(ratings).to_dict() == {1: 2, 2: 1}
     assert summary.activity(ratings).tolist() == [1, *[0] * 18, 2]
-    assert summary.activity(replace(ratings, times=None)) is None
+    assert summary.activity(changed(ratings, times=None)) is None
     assert summary.find_items(SAMPLE, "story TOY").tolist()[:2] == ["1", "3114"]
     assert summary.find_users(SAMPLE, "7")[0] == "7"

@@ -1,6 +1,5 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 
@@ -9,10 +8,10 @@ from recsys.data.synthetic import synthetic
 from recsys.search.auto import search
 from recsys.search.blending import best_blend
 from recsys.search.validation import ValidationExperiment
-from tests.data import ratings_of
+from tests.data import changed, ratings_of
 
-RATINGS = replace(synthetic(8000, 250, 150), times=None)
-CLICKS = replace(RATINGS, values=RATINGS.values * 0 + 1, kind="interactions")
+RATINGS = changed(synthetic(8000, 250, 150), times=None)
+CLICKS = changed(RATINGS, values=RATINGS.values * 0 + 1, kind="interactions")
 
 
 def test_auto_beats_the_baselines_on_data_it_has_not_seen():
@@ -27,7 +26,9 @@ def test_auto_beats_the_baselines_on_data_it_has_not_seen():
         recsys.evaluate(best.rater, test)["rmse"]
         < recsys.evaluate(recsys.Baseline().fit(train), test)["rmse"]
     )
-    assert set(best.trials["model"]) >= {kind.title for kind in recsys.MODELS.values()}
+    assert set(best.trials["model"]) >= {
+        kind.title for kind in recsys.MODELS.values() if kind().is_relevant(train)
+    }
 
 
 def test_interactions_get_no_rater_and_a_seed_repeats_on_any_executor():

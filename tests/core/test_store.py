@@ -71,13 +71,8 @@ def test_expiry_removes_everything(store, dataset):
 def test_a_store_of_format_1_opens_whole(tmp_path):
     shutil.copytree(Path(__file__).parent / "fixtures" / "format-1" / "store", tmp_path / "store")
     (dataset,) = DatasetStore(tmp_path / "store").all()
-    stored = dataset.metadata.reading
     ratings = dataset.load_reading(LIMITS).ratings
-    assert (dataset.metadata.name, dataset.metadata.reading, ratings.shape) == (
-        "ratings.csv",
-        stored,
-        (12, 9),
-    )
+    assert (dataset.metadata.name, ratings.shape) == ("ratings.csv", (12, 9))
     assert ratings.digest == dataset.metadata.digest and ratings.catalog.names_of(["1"]).tolist() == [
         "Drama film 1"
     ]
@@ -94,3 +89,12 @@ def test_the_same_data_under_another_name_brings_its_results(store, dataset, fil
         copy != dataset
         and copy.results.read(ResultKey("key", "part"), int, copy.load_reading(LIMITS).ratings) == 42
     )
+
+
+def test_an_upload_of_format_1_is_read_again_into_events_and_opens_past_new_limits(tmp_path):
+    shutil.copytree(Path(__file__).parent / "fixtures" / "format-1" / "workspace", tmp_path / "store")
+    (dataset,) = DatasetStore(tmp_path / "store").all()
+    merged = dataset.load_reading(recsys.Limits(rows=5)).ratings
+    ratings = dataset.load_reading(LIMITS).ratings
+    assert ratings.to_frame().equals(merged.to_frame()) and len(ratings.catalog) == 12
+    assert len(ratings.events) == len(dataset.upload.read_text().splitlines()) - 1 > len(merged.events)

@@ -1,7 +1,5 @@
 """Each kernel against a slow, obvious NumPy twin."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.sparse import csr_array, random_array
@@ -12,15 +10,15 @@ from recsys.compute.simd import as_rows
 from recsys.compute.top_n import best_columns
 from recsys.data.synthetic import synthetic
 from recsys.models import gibbs, lfm
-from tests.data import all_scores, dense, planted
+from tests.data import all_scores, changed, dense, planted
 
 RATED = planted(users=24, items=18)
-RATED = replace(RATED, values=np.where(np.arange(len(RATED)) % 11 == 5, np.nan, RATED.values))
+RATED = changed(RATED, values=np.where(np.arange(len(RATED)) % 11 == 5, np.nan, RATED.values))
 
 
 def clicks(**shape):
     ratings = planted(**shape)
-    return replace(ratings, values=np.ones(len(ratings)), kind="interactions")
+    return changed(ratings, values=np.ones(len(ratings)), kind="interactions")
 
 
 def cells_of(grid, user):
@@ -179,7 +177,7 @@ def nearest(rows, k, shrinkage):
 
 def test_neighbourhood_lists():
     ratings = clicks()
-    ratings = replace(ratings, values=np.random.default_rng(0).uniform(1, 50, len(ratings)))
+    ratings = changed(ratings, values=np.random.default_rng(0).uniform(1, 50, len(ratings)))
     w = np.log1p(dense(ratings)) / np.log1p(ratings.values).mean()
     close(all_scores(recsys.ItemCF(neighbours=7, shrinkage=3).fit(ratings)), w @ nearest(w.T, 7, 3))
     close(all_scores(recsys.UserCF(neighbours=7, shrinkage=3).fit(ratings)), nearest(w, 7, 3) @ w)

@@ -6,15 +6,17 @@ from typing import Any
 import plotly.graph_objects as go
 
 from pages.common.charts.style import chart_text, styled
+from recsys.evaluation.backtest import Backtest
 from recsys.evaluation.bootstrap import Leaderboard
 from recsys.evaluation.comparison import Comparison
 from recsys.evaluation.definitions import METRICS
+from recsys.evaluation.evidence import Evidence
 
 
-def leaderboard(comparison: Comparison, colours: Mapping[str, str]) -> list[go.Figure]:
-    height = 100 + 26 * max(5, len(comparison.table))
+def leaderboards(evidence: Evidence, colours: Mapping[str, str]) -> list[go.Figure]:
+    height = 100 + 26 * max(5, len(evidence.sums))
     titles = "List quality: higher is better", "Rating error: lower is better"
-    both = zip((comparison.ranking, comparison.rating), titles, strict=True)
+    both = zip((evidence.ranking, evidence.rating), titles, strict=True)
     return [_intervals(each, title, colours, height) for each, title in both if each]
 
 
@@ -88,3 +90,30 @@ def trade_offs(comparison: Comparison, colours: Mapping[str, str]) -> list[go.Fi
             **shared,
         ),
     ]
+
+
+def by_window(backtest: Backtest, colours: Mapping[str, str]) -> list[go.Figure]:
+    """A line for each model through the windows: of its list quality, and of its rating error."""
+    titles = {
+        "ndcg": "List quality by window: higher is better",
+        "rmse": "Rating error by window: lower is better",
+    }
+    figures = []
+    for metric in backtest.table.columns.intersection(list(titles)).sort_values():
+        lines = [
+            go.Scatter(
+                x=scores.index,
+                y=scores,
+                name=chart_text(name),
+                mode="lines+markers",
+                line={
+                    "color": colours[name],
+                    "dash": "dot" if name in backtest.evidence.baselines else "solid",
+                },
+                hovertemplate="%{x}: %{y:.3f}",
+            )
+            for name, scores in backtest.by_window(metric).iterrows()
+        ]
+        axes = "Test window", METRICS[metric].title
+        figures.append(styled(lines, titles[metric], *axes, 340, showlegend=True, xaxis_type="category"))
+    return figures

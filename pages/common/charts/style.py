@@ -8,13 +8,25 @@ from typing import Any
 import plotly.graph_objects as go
 
 from recsys.data.wording import shorten
-from recsys.models import MODELS
 from recsys.models.model import Model
 
 ACCENT, WARM, GREEN, MUTED = "#4c6ef5", "#f76707", "#12b886", "#8a93a3"
 CATEGORIES = (ACCENT, WARM, GREEN, "#be4bdb", "#f0b400", "#15aabf", "#f06595", "#74b816")
-_BY_KIND = (MUTED, "#b08968", "#15aabf", "#74b816", "#be4bdb", "#f0b400", WARM, ACCENT, GREEN, "#f06595")
-_SPARE = ("#e03131", "#7950f2", "#0b7285", "#a61e4d", "#74c0fc", "#5c940d", "#ffa8a8", "#9c6b00")
+_BY_KIND = {
+    "Popularity": MUTED,
+    "Trending": "#d6336c",
+    "BuyAgain": "#7048e8",
+    "Baseline": "#b08968",
+    "UserCF": "#15aabf",
+    "ItemCF": "#74b816",
+    "LFM": "#be4bdb",
+    "Biased MF": "#f0b400",
+    "SVD++": WARM,
+    "ALS": ACCENT,
+    "EASE": GREEN,
+    "Bayesian SVD++": "#f06595",
+}
+_SPARE = ("#e03131", "#e8890c", "#0b7285", "#a61e4d", "#74c0fc", "#5c940d", "#ffa8a8", "#9c6b00")
 
 
 def chart_text(text: object, length: int = 70) -> str:
@@ -24,9 +36,10 @@ def chart_text(text: object, length: int = 70) -> str:
 
 def model_colours(models: Mapping[str, Model | None]) -> dict[str, str]:
     """A colour for each label: its kind's for the first run of a kind, and else a spare one."""
-    unused: dict[type, str] = dict(zip(MODELS.values(), _BY_KIND, strict=False))
-    spare = cycle(_SPARE)
-    return {label: unused.pop(type(model), "") or next(spare) for label, model in models.items()}
+    unused, spare = dict(_BY_KIND), cycle(_SPARE)
+    return {
+        label: unused.pop(model.title if model else "", "") or next(spare) for label, model in models.items()
+    }
 
 
 def styled(traces: Any, title: str, x: str, y: str, height: int = 280, **layout: Any) -> go.Figure:

@@ -1,14 +1,11 @@
 """Choosing what to train, and how it is tested."""
 
-from dataclasses import replace
-from datetime import date
-
 import streamlit as st
 
 from pages.common import session
+from pages.common.panels.split import split_form
 from pages.common.text import plain
 from pages.common.widgets import segments, setting_input
-from recsys.data.splitting import Split, date_for_share
 from recsys.evaluation.comparison import BASELINES
 from recsys.models import MODELS
 from recsys.models.model import Model
@@ -19,7 +16,6 @@ from recsys.service.workspace import Workspace
 _AUTO_HELP = (
     "Tries the models that suit this data with many settings, judged on validation data, and keeps the best."
 )
-_METHODS = {"latest": "Each user's latest", "random": "Random", "date": "After a date"}
 
 
 def submit(workspace: Workspace, *requests: Request) -> None:
@@ -81,7 +77,7 @@ def chooser(workspace: Workspace) -> None:
             segments(
                 "Effort for Auto and tuning", EFFORTS, "effort", "normal", format_func=str.title, help=help
             )
-            _split_form(workspace)
+            split_form(workspace)
 
 
 def _settings(kind: type[Model]) -> Model:
@@ -100,41 +96,3 @@ def _settings(kind: type[Model]) -> Model:
             for name, setting in kind.settings().items()
         }
     return kind(**values)
-
-
-def _split_form(workspace: Workspace) -> None:
-    split, ratings = workspace.plan.split, workspace.store.ratings
-    settings, key = Split.settings(), f"split {workspace.store.dataset.id} {split}"
-    methods = ["random"] if ratings.times is None else list(_METHODS)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        method = segments(
-            "Held out for testing",
-            methods,
-            default=split.method_for(ratings),
-            format_func=_METHODS.__getitem__,
-            help=settings["method"].help,
-            key=key,
-        )
-        chosen = Split(method="auto" if method == Split().method_for(ratings) else method)
-        if method == "date":
-            first = (
-                date.fromisoformat(split.date[:10])
-                if split.date
-                else date_for_share(ratings, split.test_size)
-            )
-            day = st.date_input(
-                "From", first, date(1900, 1, 1), date(2200, 1, 1), width=150, key=f"{key} date"
-            )
-            chosen = replace(chosen, date=str(day or first))
-        else:
-            numbers = {
-                name: setting_input(name, settings[name], getattr(split, name), f"{key} {name}")
-                for name in ("test_size", "seed")
-            }
-            chosen = replace(chosen, **numbers)
-        st.button(
-            "Use this split",
-            on_click=session.callback(workspace.set_split, chosen),
-            disabled=chosen == split,
-        )
-    st.caption(f"Now: {split.in_words(ratings)}. Another split trains every run again.")

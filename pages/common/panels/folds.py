@@ -1,40 +1,57 @@
-"""Cross-validation on request."""
+"""A backtest or, where the split is random, cross-validation, on request."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
-import pandas as pd
 import streamlit as st
 
 from pages.common import session
+from pages.common.charts.comparison import by_window
 from pages.common.frame import watch_job
-from pages.common.report import folds_table
+from pages.common.report import BACKTEST_METHOD, folds_table
 from pages.common.text import plain
-from recsys.service.run_store import FoldsRequest
-from recsys.service.status import RunStatus
+from pages.common.widgets import side_by_side
+from recsys.evaluation.backtest import Backtest
+from recsys.service.run_comparison import RunComparison
 from recsys.service.workspace import Workspace
 
+_TUNED = "Tuned settings were chosen on some of these rows, which flatters them a little."
 
-def cross_validation(
-    workspace: Workspace, runs: Sequence[RunStatus], liked_above: float | None
-) -> pd.DataFrame | None:
-    """The table of folds, once it is there."""
+
+def retest(workspace: Workspace, compared: RunComparison, colours: Mapping[str, str]) -> None:
+    request, found, backtests = compared.folds_request, compared.retest, workspace.store.backtests
+    title, action, unit = (
+        ("Backtest", "Backtest", "Windows") if backtests else ("Cross-validation", "Cross-validate", "Folds")
+    )
+    st.subheader(title, anchor=False)
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    folds = row.number_input("Folds", 2, 10, 5, width=130, key="folds", persist_state="session")
-    request = FoldsRequest([run.model for run in runs], folds, liked_above)
-    if (table := workspace.store.folds(request)) is not None:
-        table = table.assign(model=[run.label for run in runs for _ in range(folds)])
-        st.table(folds_table(table).rename(plain), border="horizontal")
-        st.caption(
-            "Mean ± standard deviation over random folds. Tuned settings were chosen on some of these "
-            "rows, which flatters them a little."
-        )
-        return table
-    key = workspace.store.folds_key(request)
-    if not workspace.job(key) and row.button("Cross-validate", disabled=workspace.read_only):
-        with session.reporting(lambda text: st.error(plain(text))):
-            workspace.start_folds(request)
-    if workspace.job(key):
-        watch_job(workspace, key, f"{folds} folds")
-    elif problem := workspace.problem(key):
-        st.error(plain(problem))
-    return None
+    row.number_input(
+        unit,
+        2,
+        10,
+        request.folds,
+        width=130,
+        key=session.compare_key(workspace, "folds"),
+        persist_state="session",
+    )
+    key, tuned = (
+        workspace.store.folds_key(request),
+        f" {_TUNED}" * any(run.is_search for run in compared.runs),
+    )
+    if isinstance(found, Backtest):
+        side_by_side({f"window {k}": figure for k, figure in enumerate(by_window(found, colours))})
+        st.caption(f"{BACKTEST_METHOD} The verdict at the top pools the windows.{tuned}")
+    elif found is not None:
+        st.table(folds_table(found).rename(plain), border="horizontal")
+        st.caption(f"Mean ± standard deviation over random folds.{tuned}")
+    else:
+        if not workspace.job(key) and row.button(action, disabled=workspace.read_only):
+            with session.reporting(lambda text: st.error(plain(text))):
+                workspace.start_folds(request)
+        if workspace.job(key):
+            watch_job(workspace, key, f"{request.folds} {unit.lower()}")
+        elif problem := workspace.problem(key):
+            st.error(plain(problem))
+        elif backtests:
+            row.caption(
+                "One window can be luck. This repeats the test on the windows before it.", width="stretch"
+            )

@@ -17,6 +17,13 @@ from recsys.service.workspace import Workspace
 
 REASONS = 2
 _MOST_CATEGORIES = 1000
+_NEED_ITEMS = {"contribution": "Because of", "similarity": "Similar to"}
+_LEADS = _NEED_ITEMS | {"popular": "Popular", "trending": "Trending", "bought before": "Bought before"}
+_PLAIN_REASONS = {
+    "popular": "Nothing that this user liked speaks for it: it is here mainly because it is popular.",
+    "trending": "Many people have taken it lately. This user's own history plays no part.",
+    "bought before": "This user has taken it before. The more often and lately, the higher it stands.",
+}
 
 
 def rule_controls(workspace: Workspace, fitted: Recommender) -> dict[str, Any]:
@@ -38,7 +45,10 @@ def rule_controls(workspace: Workspace, fitted: Recommender) -> dict[str, Any]:
         help = "Left favours well-known items, and right little-known ones."
         rules["niche"] = st.slider("Familiar ↔ niche", -1.0, 1.0, 0.0, 0.1, help=help, **kept("niche"))
         rules["repeats"] = st.toggle(
-            "Allow items the user already has", help="For shops, where people buy again.", **kept("repeats")
+            "Allow items the user already has",
+            fitted.repeats,
+            help="For shops, where people buy again.",
+            **kept(f"repeats {fitted.repeats}"),
         )
         if fitted.scorer.ranks_by_rating():
             help = (
@@ -94,15 +104,21 @@ def show_list(
         if "plus_minus" in predicted:
             table["Predicted"] += [f"&nbsp;:gray[±&nbsp;{value:.1f}]" for value in predicted["plus_minus"]]
     if names and not listed.attrs.get("popular"):
-        lead = "Because of" if listed["basis"].iloc[0] == "contribution" else "Similar to"
         reasons = [
             " · ".join(plain(shorten(name, 34)) for name in catalog.names_of(ids))
             for ids in listed["because"]
         ]
+        leads = listed["basis"].map(_LEADS).tolist()
+        # Where every row has the same lead, it is the column's heading.
+        shared = leads[0] if len(set(leads)) == 1 and any(reasons) and not narrow else ""
+        texts = [
+            text if shared or (basis in _NEED_ITEMS and not text) else f"{lead} {text}".strip()
+            for basis, lead, text in zip(listed["basis"], leads, reasons, strict=True)
+        ]
         if narrow:
-            table["Item"] += [f"  \n:small[:gray[{lead} {text}]]" if text else "" for text in reasons]
+            table["Item"] += [f"  \n:small[:gray[{text}]]" if text else "" for text in texts]
         else:
-            table[lead] = [f":gray[{text or 'nothing that they liked'}]" for text in reasons]
+            table[shared or "Why"] = [f":gray[{text or 'nothing that they liked'}]" for text in texts]
     if names:
         st.table(table, border="horizontal")
     if note := listed.attrs.get("note"):
@@ -116,7 +132,8 @@ def why(user: str, listed: pd.DataFrame, fitted: Recommender, rater: Recommender
     left, right = st.columns(2)
     with left:
         if (reasons := fitted.explain(user, item, 8).iloc[::-1]).empty:
-            st.caption("Nothing that this user liked speaks for it: it is here mainly because it is popular.")
+            basis = listed["basis"][listed["item"] == item].iloc[0]
+            st.caption(_PLAIN_REASONS.get(basis, _PLAIN_REASONS["popular"]))
         else:
             exact = reasons["basis"].iloc[0] == "contribution"
             title = "What their items add to its score" if exact else "Their items that are most like it"

@@ -162,7 +162,7 @@ def _summary(workspace: Workspace, run: RunStatus, runs: Sequence[RunStatus]) ->
     assert outcome
     facts = []
     if outcome.predictions:
-        scores = workspace.comparison(runs).evaluations[run.label]
+        scores = session.compare_runs(workspace, runs).comparison.evaluations[run.label]
         name, title = ("rmse", "RMSE") if run.model.predicts_ratings else ("ndcg", "NDCG@10")
         facts += [f"Test {title} {scores[name]:.3f}"] if scores.get(name, np.nan) >= 0 else []
     if outcome.best_epoch:

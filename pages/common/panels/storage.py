@@ -5,7 +5,7 @@ import streamlit as st
 from pages.common import address, session
 from pages.common.state import app_state
 from pages.common.text import megabytes, plain
-from recsys.service.app_state import SAMPLES
+from recsys.service.samples import SAMPLES
 from recsys.service.workspace import Workspace
 from recsys.storage.dataset import Dataset
 from recsys.storage.records import size_of

@@ -136,7 +136,7 @@ def how_it_was_read(workspace: Workspace) -> None:
 
 
 def _show_head(head: pd.DataFrame, roles: dict[str, str]) -> None:
-    marked = {column: f"{role.upper()} · {column}" for role, column in roles.items()}
+    marked = {column: f"{role.removesuffix('_id').upper()} · {column}" for role, column in roles.items()}
     st.dataframe(head.iloc[:5, :_SHOWN_COLUMNS].rename(columns=marked), hide_index=True, placeholder="")
 
 
@@ -158,7 +158,10 @@ def _options_form(
         }
     columns = {name: name for name in head.columns[:500]}
     selects: dict[str, tuple[str, dict[Any, str]]] = {
-        role: (f"{role.title()} column", columns if role in ("user", "item") else {False: "None", **columns})
+        role: (
+            f"{role.removesuffix('_id').title()} column",
+            columns if role in ("user", "item") else {False: "None", **columns},
+        )
         for role in ROLES
     }
     selects |= _CHOICES

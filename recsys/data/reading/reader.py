@@ -7,7 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from recsys.data.catalog import Catalog
-from recsys.data.ratings import Kind, Note, Ratings
+from recsys.data.events import Kind
+from recsys.data.ratings import Note, Ratings
 from recsys.data.reading.formats.limits import Limits
 from recsys.data.reading.formats.sources import Part, Source, parts_of
 from recsys.data.reading.formats.table import Table
@@ -74,6 +75,8 @@ def read_ratings(
     time: ColumnChoice = None,
     name: ColumnChoice = None,
     category: ColumnChoice = None,
+    order_id: ColumnChoice = None,
+    event: ColumnChoice = None,
     kind: Kind | None = None,
     layout: Layout | None = None,
     missing: float | Literal[False] | None = None,
@@ -99,6 +102,8 @@ def read(
     time: ColumnChoice = None,
     name: ColumnChoice = None,
     category: ColumnChoice = None,
+    order_id: ColumnChoice = None,
+    event: ColumnChoice = None,
     kind: Kind | None = None,
     layout: Layout | None = None,
     missing: float | Literal[False] | None = None,
@@ -168,7 +173,7 @@ def preview(
 
 
 def read_catalog(source: Source, ratings: Ratings, *, limits: Limits = _DEFAULT_LIMITS) -> Catalog:
-    """Names and categories for those items of `ratings` that a table of items has."""
+    """Names and categories from a table of items. Its length is how many of them `ratings` has."""
     parts = parts_of(source, Options(limits=limits))
     if len(parts) > 1 and len(catalog := find_catalog(parts, ratings.items)[0]):
         return catalog

@@ -281,3 +281,26 @@ def test_a_doubtful_thousands_mark_needs_an_option(decimal, value):
 def test_refusals_name_the_cause(text, options, cause):
     with pytest.raises(InputError, match=cause):
         reading(text, **options)
+
+
+@pytest.mark.parametrize(
+    ("heading", "role"),
+    [
+        *((heading, "order_id") for heading in ("InvoiceNo", "order_id", "Order No", "basket_id", "Order")),
+        *((heading, "event") for heading in ("event_type", "action", "type")),
+        *((heading, None) for heading in ("sort_order", "add_to_cart_order", "Order total")),
+    ],
+)
+def test_orders_and_event_types_are_roles(heading, role):
+    text = lines("{u},{i},{v},x{n}", header=f"user,item,quantity,{heading}")
+    found = reading(text)
+    assert list(found.roles)[3:] == list(found.ratings.events)[3:] == [role] * bool(role)
+    assert len(reading(text, order_id=False, event=False).roles) == 3
+
+
+def test_returns_stay_among_the_events_also_with_minimums():
+    text = "user,item,event\na,x,buy\na,y,buy\nb,x,buy\nb,y,buy\nb,z,buy\nc,z,buy\n"
+    text += "a,z,buy\na,z,return\nd,w,buy\n"
+    found = reading(text, min_item_ratings=2)
+    assert found.ratings.events["value"].tolist() == [1] * 7 + [-1]
+    assert (found.kept, found.merged, found.left_out) == (6, 0, 3)

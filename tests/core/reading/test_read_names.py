@@ -144,3 +144,12 @@ def test_a_persons_name_is_not_an_items():
 def test_other_ids_are_refused_with_an_example():
     with pytest.raises(InputError, match=r"ids like “1”.*“tt1”"):
         read_catalog(file(lines("tt{i},Film {i}", EACH, "id,title")), RATINGS)
+
+
+def test_the_catalogue_keeps_items_that_nobody_has():
+    ratings = reading("user,item\na,1\nb,2\n").ratings
+    catalog = read_catalog(
+        file("item,title,genre\n3,Heat,Crime\n1,Heat,Drama\n2,Up,Drama\n4,Jaws,Horror\n"), ratings
+    )
+    assert len(catalog) == 2 and catalog.category_names == ["Drama", "Crime", "Horror"]
+    assert catalog.names_of(["1", "3", "4"]).tolist() == ["Heat", "Heat [3]", "Jaws"]

@@ -14,7 +14,7 @@ USER = _ranked(
     reader player critic respondent participant student learner subscriber account profile person usr uid
     cid steamid 用户 用戶 顾客 客户 会员 买家 读者 观众 ユーザー 사용자 usuario cliente utilisateur
     utente benutzer nutzer kunde kunden gebruiker klant пользователь email emailaddress login nickname
-    who session author u"""
+    household who session author u"""
 )
 ITEM = _ranked(
     """item product prod movie film book isbn asin sku stock article anime game app song track joke
@@ -51,6 +51,7 @@ CATEGORY = _ranked(
     genero жанр категория"""
 )
 EVENT = _ranked("event eventtype action behavior behaviour type transactiontype")
+ORDER = _ranked("order invoice basket receipt transaction bestellung commande pedido 订单")
 STATUS = _ranked("status 状态")
 REVIEW = _ranked("text review reviewtext body content")
 
@@ -103,6 +104,14 @@ def match_name(heading: str) -> tuple[int, ...] | None:
         return (0, *found)
     whole = key(heading).removeprefix("original").removeprefix("primary")
     return (1, NAME[whole], len(heading)) if whole in NAME else None
+
+
+def match_order(heading: str) -> tuple[int, ...] | None:
+    """As `match_id`, for an order. `orders` is a count, and `sort_order` a position."""
+    is_other = key(heading).endswith("s") or (
+        key(heading) not in ORDER and "".join(tokens(heading)[-1:]) in ORDER
+    )
+    return None if is_other else match_id(heading, ORDER)
 
 
 def match_category(heading: str) -> tuple[int, ...] | None:

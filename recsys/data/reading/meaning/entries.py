@@ -7,12 +7,14 @@ from typing import Literal
 import numpy as np
 
 from recsys.compute.arrays import Array
-from recsys.data.ratings import Kind, Note
+from recsys.data.events import Kind
+from recsys.data.ids import Ids
+from recsys.data.ratings import Note
 from recsys.data.reading.formats.table import Column, Table
 from recsys.data.reading.meaning import values as meaning
-from recsys.data.reading.meaning.ids import Ids
+from recsys.data.reading.meaning.ids import ROUNDED
 from recsys.data.reading.meaning.options import Options
-from recsys.data.reading.meaning.times import Times, read_times
+from recsys.data.reading.meaning.times import Times
 from recsys.data.wording import counted, shorten
 from recsys.errors import InputError
 
@@ -35,6 +37,8 @@ class Entries:
     unit: Literal["row", "cell"]
     live: Array
     times: Times | None = None
+    orders: Ids | None = None
+    types: Ids | None = None
     kind: Kind = "ratings"
     missing: float | None = None
     notes: list[Note] = field(default_factory=list)
@@ -74,7 +78,7 @@ class Entries:
         self.leave_out(self.users.absent, "without a user")
         self.leave_out(self.items.absent, "without an item")
         self.leave_out_unreadable(
-            self.users.rounded | self.items.rounded,
+            self.users.where(ROUNDED) | self.items.where(ROUNDED),
             "with an id that a spreadsheet has rounded",
             "Export the data again with the id columns formatted as text.",
         )
@@ -100,8 +104,9 @@ class Entries:
             self.leave_out((abs(self.values) > top) & ~marked, "with a value far outside the scale")
         return marked
 
-    def add_times(self, column: Column, options: Options, rows: Array | slice = slice(None)) -> None:
-        times = read_times(column, options.day_first)
+    def add_times(
+        self, column: Column, times: Times, options: Options, rows: Array | slice = slice(None)
+    ) -> None:
         unknown = np.isnat(times.values[rows])
         if (unknown | ~self.live).all():
             problem = f"The column “{shorten(column.name)}” holds no dates or times that can be read"

@@ -1,49 +1,18 @@
 """A column as text ids."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys.compute.arrays import Array
+from recsys.data.ids import Ids
 from recsys.data.reading.formats import cells
 from recsys.data.reading.formats.table import distinct
 
 _EXPONENT = r"\d(\.\d+)?[eE]\+\d\d"
 # All that a spreadsheet keeps of a long number, such as 9.78014E+12 for an ISBN.
-_ROUNDED = r"\d(\.\d{1,5})?E\+(1[1-9]|2\d)"
+ROUNDED = r"\d(\.\d{1,5})?E\+(1[1-9]|2\d)"
 _MANY_IDS = 20
-
-
-@dataclass(frozen=True)
-class Ids:
-    """A code for each row, in order of first appearance, and the id of each code. "" is no id."""
-
-    codes: Array
-    labels: pd.Index
-
-    def take(self, rows: Array) -> "Ids":
-        return Ids(self.codes[rows], self.labels)
-
-    def where(self, pattern: str) -> Array:
-        """Which rows have an id that matches."""
-        matching = np.asarray(self.labels.str.fullmatch(pattern))
-        return matching[self.codes] if matching.any() else np.zeros(len(self.codes), dtype=bool)
-
-    @property
-    def absent(self) -> Array:
-        return self.where("")
-
-    @property
-    def rounded(self) -> Array:
-        return self.where(_ROUNDED)
-
-    def compact(self) -> "Ids":
-        """Only the ids that occur, coded afresh."""
-        codes, used = pd.factorize(self.codes)
-        return Ids(codes.astype(np.int32), self.labels[used])
 
 
 def read_ids(column: pa.ChunkedArray) -> Ids:
@@ -60,7 +29,7 @@ def _without_spreadsheet_marks(labels: pd.Series) -> pd.Series:
     if (wide := labels.str.fullmatch("[０-９]+")).any():
         labels[wide] = labels[wide].str.normalize("NFKC")
     blank = labels.str.lower().isin(cells.NO_VALUE)
-    floats = labels.str.fullmatch(_EXPONENT) & ~labels.str.fullmatch(_ROUNDED)
+    floats = labels.str.fullmatch(_EXPONENT) & ~labels.str.fullmatch(ROUNDED)
     if floats.any() and (floats | blank).all():
         numbers = labels[floats].astype(float)
         if ((numbers % 1 == 0) & (numbers < 2**53)).all():

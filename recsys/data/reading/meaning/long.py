@@ -9,12 +9,13 @@ import numpy as np
 from recsys.compute.arrays import Array
 from recsys.compute.parallel import parallel_map
 from recsys.data.reading.formats import words
-from recsys.data.reading.formats.table import Table, listing
+from recsys.data.reading.formats.table import Column, Table, listing
 from recsys.data.reading.meaning.entries import Entries, overfull_rows
 from recsys.data.reading.meaning.ids import read_ids
 from recsys.data.reading.meaning.numbers import read_numbers
 from recsys.data.reading.meaning.options import Options
 from recsys.data.reading.meaning.roles import Roles
+from recsys.data.reading.meaning.times import read_times
 from recsys.data.wording import shorten
 
 _RETURN = r"(?i)return(ed)?|refund(ed)?|退货|退款"
@@ -27,17 +28,27 @@ def long_entries(table: Table, roles: Roles, options: Options) -> Entries:
     def read_values() -> Array:
         return read_numbers(value.cells, options.decimal, table.separator) if value else np.ones(len(table))
 
-    readers: list[Callable[[], Any]] = [partial(read_ids, roles[role].cells) for role in ("user", "item")]
-    readers.append(read_values)
-    users, items, values = parallel_map(lambda read: read(), readers)
+    readers: dict[str, Callable[[], Any]] = {
+        role: partial(read_ids, roles[role].cells)
+        for role in ("order_id", "user", "item", "event")
+        if role in roles
+    }
+    readers["value"] = read_values
+    if "time" in roles:
+        readers["time"] = partial(read_times, roles["time"], options.day_first)
+    columns = dict(zip(readers, parallel_map(lambda read: read(), list(readers.values())), strict=True))
+    users, items, values = columns["user"], columns["item"], columns["value"]
     live = np.ones(len(table), dtype=bool)
     without_ids = np.flatnonzero(users.absent & items.absent)
     live[without_ids] = ~table.blank(without_ids)
     entries = Entries(
         users, items, values, lambda row: (int(table.lines[row]), table.row_text(row)), "row", live
     )
+    entries.orders, entries.types = columns.get("order_id"), columns.get("event")
     if guessed := [
-        f"“{shorten(c.name)}” as the {r}" for r, c in roles.items() if getattr(options, r) is None
+        f"“{shorten(c.name)}” as the {r.replace('_', ' ')}"
+        for r, c in roles.items()
+        if getattr(options, r) is None
     ]:
         entries.guessed(f"Read {', '.join(guessed)}")
 
@@ -67,19 +78,22 @@ def long_entries(table: Table, roles: Roles, options: Options) -> Entries:
         values[marked] = np.nan
     if entries.kind == "interactions":
         values[np.isnan(values)] = 1
-        _apply_returns(table, entries)
+        _apply_returns(table, unused, entries, options)
     if "time" in roles:
-        entries.add_times(roles["time"], options)
+        entries.add_times(roles["time"], columns["time"], options)
     return entries
 
 
-def _apply_returns(table: Table, entries: Entries) -> None:
-    """Returns told in words, not with a minus: as an event of their own, or as the status of a purchase."""
+def _apply_returns(table: Table, unused: list[Column], entries: Entries, options: Options) -> None:
+    """Apply returns told in words: as an event of their own, or as the status of a purchase."""
+    events = [entries.types] if entries.types else []
     for column in table.columns:
-        if words.key(column.heading) in words.EVENT:
-            returned = read_ids(column.cells).where(_RETURN) & (entries.values > 0)
-            entries.note("guessed", "Read {} as returns", returned)
-            entries.values[returned] *= -1
-        elif words.match(column.heading, words.STATUS):
+        if words.match(column.heading, words.STATUS):
             undone = read_ids(column.cells).where(_UNDONE) & (entries.values > 0)
             entries.leave_out(undone, "marked as returned or cancelled")
+        elif options.event is None and column in unused and words.key(column.heading) in words.EVENT:
+            events.append(read_ids(column.cells))
+    for types in events:
+        returned = types.where(_RETURN) & (entries.values > 0)
+        entries.note("guessed", "Read {} as returns", returned)
+        entries.values[returned] *= -1

@@ -66,7 +66,7 @@ def _is_id(column: Column) -> bool:
 
 
 def _as_matrix(table: Table, chosen: Roles, options: Options) -> Matrix:
-    roles = {role: column for role, column in chosen.items() if role != "value"}
+    roles = {role: column for role, column in chosen.items() if role not in ("value", "order_id", "event")}
     if "user" in roles:
         roles.pop("item", None)
     left = [column for column in table.columns[:_JUDGED_COLUMNS] if column not in roles.values()]

@@ -1,118 +1,89 @@
-"""From entries to `Ratings`: one row for each pair of user and item."""
+"""From entries to `Ratings`, with a note of what merging does to the rows."""
+
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from recsys.compute.arrays import Array
+from recsys.compute.arrays import Array, run_starts
+from recsys.data.events import Events
 from recsys.data.ratings import Ratings
 from recsys.data.reading.meaning.entries import Entries
 from recsys.data.reading.meaning.options import Options
 from recsys.errors import InputError
 
-_NEVER = np.iinfo(np.int64).min
-
 
 def to_ratings(entries: Entries, options: Options) -> Ratings:
-    _merge_repeats(entries)
-    _require_minimums(entries, options)
-    live = entries.live
-    if not live.any():
+    log = _events(entries)
+    if (sparse := _below_minimums(log, options)).any():
+        least = f"{options.min_user_ratings:,} for each user and {options.min_item_ratings:,} for each item"
+        entries.leave_out(_spread(sparse, entries.live), f"to reach the minimum of {least}")
+        log = _events(entries)
+    _require_date_order(log, entries)
+    _note_merging(log, entries)
+    if not len(log.pairs):
         reasons = "".join(f" {note}." for note in entries.notes if note.action == "left out")
         raise InputError(f"No ratings are left to use.{reasons} Check the columns and the settings.")
-    options.limits.check_rows(int(np.count_nonzero(live)))
-    users, items, values = entries.users, entries.items, entries.values
-    times = None if entries.times is None else entries.times.values
-    if entries.unit == "cell" or not live.all():
-        users, items, values = users.take(live).compact(), items.take(live).compact(), values[live]
-        times = None if times is None else times[live]
-    if np.isnan(values).all():
+    options.limits.check_rows(len(log.pairs))
+    if np.isnan(log.values).all():
         raise InputError("Every value is missing. Choose another value column, or read it as interactions.")
-    notes = tuple(entries.notes)
-    return Ratings(users.codes, items.codes, values, times, users.labels, items.labels, entries.kind, notes)
+    return Ratings(log, tuple(entries.notes))
 
 
-def _merge_repeats(entries: Entries) -> None:
-    """The first entry of a pair keeps its place, and takes the merged value and time."""
-    rows, pairs = _repeats(entries)
-    firsts = rows[np.diff(np.maximum.accumulate(pairs), prepend=-1) > 0]
-    values, times = entries.values[rows], entries.times
-    moments = None if times is None else times.values[rows]
-    later = np.zeros(len(entries.live), dtype=bool)
-    later[rows] = True
-    later[firsts] = False
-    if entries.kind == "ratings":
-        latest = _latest(pairs, ~np.isnan(values), moments)
-        if times and times.swapped is not None:
-            other = _latest(pairs, ~np.isnan(values), times.swapped[rows])
-            _require_same(entries, rows[latest], rows[other])
-        entries.values[firsts] = values[latest]
-        order = "latest" if times else "last"
-        entries.note(
-            "merged", f"Merged {{}} with the same user and item as another: the {order} rating wins", later
-        )
-    else:
-        latest = _latest(pairs, values > 0, moments)
-        totals = np.bincount(pairs, values)
-        # Fractions that cancel leave a rounding error.
-        totals[abs(totals) < 1e-9 * np.bincount(pairs, abs(values))] = 0
-        entries.values[rows] = totals[pairs]
-        entries.leave_out(
-            entries.values <= 0, "adding up to nothing or less, such as a purchase and its return"
-        )
-        entries.note("merged", "Merged {} with the same user and item as another: they add up", later)
-    if times and len(rows):
-        times.values[firsts] = times.values[rows[latest]]
+def _events(entries: Entries) -> Events:
+    times = entries.times.values if entries.times else None
+    log = Events(
+        entries.users, entries.items, entries.values, entries.kind, times, entries.orders, entries.types
+    )
+    return log if entries.unit == "row" and entries.live.all() else log.take(entries.live, recode=True)
 
 
-def _repeats(entries: Entries) -> tuple[Array, Array]:
-    """The live entries that share their pair with another, and a number for each one's pair."""
-    keys = entries.users.codes.astype(np.int64)
-    keys *= len(entries.items.labels)
-    keys += entries.items.codes
-    ordered = keys[entries.live]
-    ordered.sort()
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    del ordered
-    if not len(repeated):
-        return repeated, repeated
-    rows = np.flatnonzero(pc.is_in(keys, pa.array(repeated)).to_numpy(zero_copy_only=False) & entries.live)
-    return rows, pd.factorize(keys[rows])[0]
+def _spread(chosen: Array, live: Array) -> Array:
+    """A mask of all entries, from one of the live ones."""
+    mask = np.zeros(len(live), dtype=bool)
+    mask[live] = chosen
+    return mask
 
 
-def _latest(pairs: Array, preferred: Array, times: Array | None) -> Array:
-    """For each pair, the position of its best entry: a preferred one, then the latest, then the last."""
-    count = pairs.max(initial=-1) + 1
-    contending = np.arange(len(pairs))
-    for rank in (preferred, *([] if times is None else [times.view(np.int64)]), contending):
-        ranks, groups = rank[contending].astype(np.int64), pairs[contending]
-        top = np.full(count, _NEVER)
-        np.maximum.at(top, groups, ranks)
-        contending = contending[ranks == top[groups]]
-    return top
+def _note_merging(log: Events, entries: Entries) -> None:
+    if log.pairs is log:
+        return
+    live, rows = entries.live.copy(), log.pair_rows
+    entries.leave_out(
+        _spread(rows < 0, live), "adding up to nothing or less, such as a purchase and its return"
+    )
+    rule = (
+        "they add up"
+        if log.kind == "interactions"
+        else f"the {'latest' if entries.times else 'last'} rating wins"
+    )
+    later = _spread(~run_starts(np.maximum.accumulate(rows)), live)
+    entries.note("merged", f"Merged {{}} with the same user and item as another: {rule}", later)
 
 
-def _require_same(entries: Entries, winners: Array, others: Array) -> None:
-    differing = winners[
-        (entries.values[winners] != entries.values[others]) & ~np.isnan(entries.values[winners])
-    ]
-    if len(differing):
-        line, text = entries.locate(int(differing[0]))
+def _require_date_order(log: Events, entries: Entries) -> None:
+    if log.kind != "ratings" or log.pairs is log or not entries.times or entries.times.swapped is None:
+        return
+    ours, other = log.pairs.values, replace(log, times=entries.times.swapped[entries.live]).pairs.values
+    if (differing := (ours != other) & ~np.isnan(ours)).any():
+        line, text = entries.locate(int(_spread(differing[log.pair_rows], entries.live).argmax()))
         raise InputError(
             "The dates could be day first or month first, which decides which of two ratings is the later "
             f"(line {line}: “{text}”). Set the date order, or write the dates like 2024-01-31."
         )
 
 
-def _require_minimums(entries: Entries, options: Options) -> None:
-    """Dropping an item can take a user below the minimum, so repeat until nothing changes."""
-    sides = ((entries.users, options.min_user_ratings), (entries.items, options.min_item_ratings))
-    enough, before = entries.live.copy(), -1
+def _below_minimums(log: Events, options: Options) -> Array:
+    """A mask of the events to drop. Dropping an item can take a user below the minimum, so this repeats."""
+    if max(options.min_user_ratings, options.min_item_ratings) <= 1:
+        return np.zeros(len(log), dtype=bool)
+    sides = ((log.pairs.users, options.min_user_ratings), (log.pairs.items, options.min_item_ratings))
+    enough, before = np.ones(len(log.pairs), dtype=bool), -1
     while before != (before := int(np.count_nonzero(enough))):
         for ids, minimum in sides:
-            if minimum > 1:
-                enough &= (np.bincount(ids.codes[enough], minlength=len(ids.labels)) >= minimum)[ids.codes]
-    entries.leave_out(
-        ~enough, f"to reach the minimum of {sides[0][1]:,} for each user and {sides[1][1]:,} for each item"
+            enough &= (np.bincount(ids.codes[enough], minlength=len(ids.labels)) >= minimum)[ids.codes]
+    # A purchase that was returned stays as long as its user and its item do.
+    users, items = (
+        own.labels.isin(kept.take(enough).pruned().labels)[own.codes]
+        for own, (kept, _) in zip((log.users, log.items), sides, strict=True)
     )
+    return ~(users & items)

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from recsys.data.catalog import CATEGORY_SEPARATOR, Catalog
+from recsys.data.ids import Ids
 from recsys.data.reading.formats import words
 from recsys.data.reading.formats.table import Column, Table, distinct, listing
-from recsys.data.reading.meaning.ids import Ids, read_ids
+from recsys.data.reading.meaning.ids import read_ids
 from recsys.data.reading.meaning.roles import best
 from recsys.data.wording import shorten
 from recsys.errors import InputError
@@ -23,10 +24,16 @@ _NO_CATEGORY = {"", "(no genres listed)", "unknown", "\\N", "N/A", "nan"}
 
 
 def catalog_of(ids: Ids, items: pd.Index, name: Column | None, category: Column | None) -> Catalog:
-    """For each of `items` among the ids: its first name, and the categories of all its rows."""
-    places = items.get_indexer(ids.labels).astype(np.int32)[ids.codes]
+    """For each id: its first name, and the categories of all its rows. Those in `items` come first."""
+    every, places = _places(ids, items)
     names = _texts(places, name).groupby(level=0).first()
-    return _catalog(items, places, names, _split(_texts(places, category), category))
+    return _catalog(every, len(items), places, names, _split(_texts(places, category), category))
+
+
+def _places(ids: Ids, items: pd.Index) -> tuple[pd.Index, np.ndarray]:
+    """`items` followed by the other ids, and each row's place among them."""
+    every = items.append(ids.labels[(items.get_indexer(ids.labels) < 0) & (ids.labels != "")])
+    return every, every.get_indexer(ids.labels).astype(np.int32)[ids.codes]
 
 
 def read_items(table: Table, items: pd.Index) -> Catalog:
@@ -40,7 +47,7 @@ def read_items(table: Table, items: pd.Index) -> Catalog:
         name = next((column for column in texts if column is not category), None)
     if category is None and table.headings is None:
         category = next((column for column in texts if column is not name and _is_grouping(column)), None)
-    places = items.get_indexer(ids.labels)[ids.codes]
+    every, places = _places(ids, items)
     places[table.overfull] = -1
     categories = _split(_texts(places, category), category) if category else _flagged(places, others)
     if name is None and categories.empty:
@@ -48,7 +55,7 @@ def read_items(table: Table, items: pd.Index) -> Catalog:
             f"There are no names or categories among {listing(table.columns)}. "
             "Head their columns “title” and “genres”."
         )
-    return _catalog(items, places, _texts(places, name).groupby(level=0).first(), categories)
+    return _catalog(every, len(items), places, _texts(places, name).groupby(level=0).first(), categories)
 
 
 def _id_column(table: Table, items: pd.Index) -> tuple[Column, Ids]:
@@ -123,14 +130,17 @@ def _flagged(places: np.ndarray, columns: list[Column]) -> pd.Series:
     return pd.concat(each) if each else pd.Series([], dtype="str")
 
 
-def _catalog(items: pd.Index, places: np.ndarray, names: pd.Series, categories: pd.Series) -> Catalog:
-    matched = np.flatnonzero(np.bincount(places[places >= 0], minlength=len(items)))
+def _catalog(
+    items: pd.Index, in_use: int, places: np.ndarray, names: pd.Series, categories: pd.Series
+) -> Catalog:
+    present = np.flatnonzero(np.bincount(places[places >= 0], minlength=len(items)))
     listed: dict[int, dict[str, None]] = {}
     for place, category in zip(categories.index.tolist(), categories.tolist(), strict=True):
         listed.setdefault(place, {})[category] = None
-    joined = [CATEGORY_SEPARATOR.join(listed.get(place, ())) for place in matched.tolist()]
+    joined = [CATEGORY_SEPARATOR.join(listed.get(place, ())) for place in present.tolist()]
     return Catalog(
-        items[matched],
-        pd.Index(names.reindex(matched, fill_value=""), dtype="str"),
+        items[present],
+        pd.Index(names.reindex(present, fill_value=""), dtype="str"),
         pd.Index(joined, dtype="str"),
+        int(np.count_nonzero(present >= in_use)),
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any, Literal, TypeAlias
 
-from recsys.data.ratings import Kind
+from recsys.data.events import Kind
 from recsys.data.reading.formats.sources import ParseOptions
 from recsys.errors import InputError
 
@@ -15,7 +15,7 @@ Layout: TypeAlias = Literal["long", "matrix"]
 # A name or a position from 0. None asks for a guess, and False says that there is no such column.
 ColumnChoice: TypeAlias = str | int | None
 
-ROLES = ("user", "item", "value", "time", "name", "category")
+ROLES = ("user", "item", "value", "time", "name", "category", "order_id", "event")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +28,8 @@ class Options(ParseOptions):
     time: ColumnChoice = None
     name: ColumnChoice = None
     category: ColumnChoice = None
+    order_id: ColumnChoice = None
+    event: ColumnChoice = None
     kind: Kind | None = None
     layout: Layout | None = None
     missing: float | Literal[False] | None = None

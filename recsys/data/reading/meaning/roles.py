@@ -1,4 +1,4 @@
-"""Which column of a long table is the user, the item, the value, the time, the name and the category."""
+"""Which column of a long table has which role: the user, the item, the value, the time and so on."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -59,6 +59,7 @@ def guess_roles(table: Table, options: Options) -> Roles:
     guess.by_heading()
     guess.by_position()
     guess.descriptions()
+    guess.order_and_event()
     return {role: guess.roles[role] for role in ROLES if role in guess.roles}
 
 
@@ -166,6 +167,17 @@ class _Guess:
                 needed = max(0.7 * len(agreed), has_reviews and _is_title(column))
                 fitting += [column] * (sum(agreed) >= needed)
             self.offer(role, best(fitting, match))
+
+    def order_and_event(self) -> None:
+        self.offer("order_id", best([column for column in self.free if column.filled], words.match_order))
+        # A bare “type” may be the item's.
+        events = [
+            column
+            for column in self.free
+            if (key := words.key(column.heading)) in words.EVENT
+            and not (key == "type" and _describes(column, self.roles["item"]))
+        ]
+        self.offer("event", best(events, partial(words.match, words=words.EVENT)))
 
 
 def _first(columns: Iterable[Column]) -> Column | None:

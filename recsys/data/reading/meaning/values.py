@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from recsys.compute.arrays import Array
-from recsys.data.ratings import Kind
+from recsys.data.events import Kind
 from recsys.data.reading.formats import words
 
 _FAR_MARKERS = (99, 999, 9999, -9, -99, -999, -9999)

@@ -9,14 +9,16 @@ import pandas as pd
 import pyarrow as pa
 
 from recsys.compute.arrays import Array
+from recsys.data.ids import Ids
 from recsys.data.ratings import Note
 from recsys.data.reading.formats import words
 from recsys.data.reading.formats.table import Column, Table, listing
 from recsys.data.reading.meaning.entries import Entries, overfull_rows
-from recsys.data.reading.meaning.ids import Ids, read_ids
+from recsys.data.reading.meaning.ids import read_ids
 from recsys.data.reading.meaning.matrix import Matrix
 from recsys.data.reading.meaning.numbers import read_numbers
 from recsys.data.reading.meaning.options import Options
+from recsys.data.reading.meaning.times import read_times
 from recsys.data.reading.meaning.values import missing_marker, tally
 from recsys.data.wording import counted, shorten
 
@@ -59,8 +61,8 @@ def matrix_entries(table: Table, matrix: Matrix, options: Options) -> Entries:
     entries.leave_out(np.isinf(entries.values), "with text in place of a number")
     entries.interpret(replace(options, missing=False))
     entries.missing = missing
-    if "time" in matrix.roles:
-        entries.add_times(matrix.roles["time"], options, rows)
+    if time := matrix.roles.get("time"):
+        entries.add_times(time, read_times(time, options.day_first), options, rows)
     return entries
 
 

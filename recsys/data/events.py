@@ -1,0 +1,178 @@
+"""Events as they were read, and their merging into one row for each user and item."""
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from recsys.compute.arrays import Array, group_maxima, read_only, run_starts, stable_order
+from recsys.data.ids import Ids
+from recsys.data.storable import storable
+
+Kind: TypeAlias = Literal["ratings", "interactions"]
+
+DAY = 86_400_000  # times are in milliseconds
+NO_TIME = np.iinfo(np.int64).min
+# A few rows that come this long after all the rest are strays, such as a mistyped year.
+_STRAY_SHARE, _STRAY_GAP = 0.001, 28 * DAY
+
+
+@storable("Events")
+@dataclass(frozen=True, eq=False, repr=False)
+class Events:
+    """Rows in the file's order. A negative interaction is a return; a NaN rating is seen but not rated."""
+
+    users: Ids
+    items: Ids
+    values: Array
+    kind: Kind
+    times: Array | None = None
+    orders: Ids | None = None
+    types: Ids | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "values", read_only(self.values, "float64"))
+        if self.times is not None:
+            object.__setattr__(self, "times", read_only(self.times, "datetime64[ms]"))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Array | slice, recode: bool = False) -> "Events":
+        """The chosen rows. With `recode`, not even the order of their ids depends on the other rows."""
+
+        def column(ids: Ids) -> Ids:
+            return ids.take(rows).recoded() if recode else ids.take(rows).pruned()
+
+        orders, types = (ids and column(ids) for ids in (self.orders, self.types))
+        times = None if self.times is None else self.times[rows]
+        return Events(
+            column(self.users), column(self.items), self.values[rows], self.kind, times, orders, types
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        columns = {
+            "user": self.users.texts,
+            "item": self.items.texts,
+            "value": self.values,
+            "time": self.times,
+            "order_id": self.orders and self.orders.texts,
+            "event": self.types and self.types.texts,
+        }
+        frame = pd.DataFrame({name: column for name, column in columns.items() if column is not None})
+        frame.attrs["kind"] = self.kind  # so that small counts do not read back as ratings
+        return frame
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of all that a split or a model can see of the events."""
+        labels = [ids and ids.labels.tolist() for ids in (self.users, self.items, self.types)]
+        columns = [self.users.codes, self.items.codes, self.values, self.times]
+        columns += [self.baskets if self.orders else None, self.types.codes if self.types else None]
+        content = hashlib.sha256(json.dumps([self.kind, labels, [each is None for each in columns]]).encode())
+        for column in columns:
+            if column is not None:
+                content.update(column.view(np.uint8).data)
+        return content.hexdigest()
+
+    @property
+    def positive(self) -> Array:
+        """A mask of the events in which a user took or rated something: all but returns and zero counts."""
+        return self.values > 0 if self.kind == "interactions" else np.ones(len(self), dtype=bool)
+
+    @cached_property
+    def end(self) -> int | None:
+        """The time of the last positive event that is no stray, or None where there are no times."""
+        if self.times is None:
+            return None
+        if not len(times := self.times.view(np.int64)[self.positive & ~np.isnat(self.times)]):
+            return None
+        usual = np.quantile(times, 1 - _STRAY_SHARE, method="nearest")
+        return int(times.max(where=times <= usual + _STRAY_GAP, initial=usual))
+
+    @cached_property
+    def baskets(self) -> Array:
+        """A number for each event, shared by one user's lines of one order.
+
+        A return, or a line that comes over a day after the order's first, is not part of the checkout.
+        """
+        if self.orders is None:
+            return np.arange(len(self), dtype=np.int32)
+        keys = self.orders.codes.astype(np.int64) * len(self.users.labels) + self.users.codes
+        alone = np.flatnonzero(self.orders.absent | ~self.positive)
+        keys[alone] = -1 - alone
+        baskets, distinct = pd.factorize(keys)
+        if self.times is not None:
+            known = ~np.isnat(self.times)
+            groups, times = baskets[known], self.times.view(np.int64)[known]
+            if (days := (times + group_maxima(groups, -times, len(distinct))[groups]) // DAY).any():
+                baskets[known] += days * len(distinct)
+                baskets = pd.factorize(baskets)[0]
+        return baskets.astype(np.int32)
+
+    @property
+    def moments(self) -> Array:
+        """When each event counts as happening: at its order's last line. Without times, its row's number."""
+        clock = np.arange(len(self)) if self.times is None else self.times.view(np.int64)
+        return clock if self.orders is None else group_maxima(self.baskets, clock, len(self))[self.baskets]
+
+    @property
+    def pairs(self) -> "Events":
+        """One row for each user and item, in the place of their first event."""
+        return self._merged[0] if self._merged else self
+
+    @property
+    def pair_rows(self) -> Array:
+        """Each event's row in `pairs`, or -1 where its pair adds up to nothing."""
+        return self._merged[1] if self._merged else np.arange(len(self), dtype=np.int32)
+
+    @cached_property
+    def _merged(self) -> tuple["Events", Array] | None:
+        """The latest rating wins, and interactions add up. None where that changes nothing."""
+        rows, starts = self._repeats()
+        if not len(rows) and self.positive.all():
+            return None
+        values, first = self.values.copy(), np.arange(len(self), dtype=np.int32)
+        times = None if self.times is None else self.times.copy()
+        if len(rows):
+            own, heads, sizes = values[rows], rows[starts], np.diff(starts, append=len(rows))
+            first[rows] = np.repeat(heads, sizes)
+            latest = self._latest(
+                rows, starts, sizes, own > 0 if self.kind == "interactions" else ~np.isnan(own)
+            )
+            values[heads] = _totals(own, starts) if self.kind == "interactions" else values[latest]
+            if times is not None:
+                times[heads] = times[latest]
+        merged = replace(self, values=values, times=times, orders=None, types=None)
+        kept = (is_first := first == np.arange(len(self), dtype=np.int32)) & merged.positive
+        places = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
+        return merged.take(kept, recode=not np.array_equal(kept, is_first)), places[first]
+
+    def _repeats(self) -> tuple[Array, Array]:
+        """The events that share their pair with another, pair by pair, and where each pair starts."""
+        keys = self.users.codes.astype(np.int64)
+        keys *= len(self.items.labels)
+        keys += self.items.codes
+        if (is_first := run_starts(np.sort(keys))).all():
+            return np.empty(0, dtype=int), np.empty(0, dtype=int)
+        shared = ~(is_first & np.append(is_first[1:], True))
+        return stable_order(keys)[shared], np.flatnonzero(is_first[shared])
+
+    def _latest(self, rows: Array, starts: Array, sizes: Array, preferred: Array) -> Array:
+        """Each pair's deciding event: a preferred one, then the latest, then the last in the file."""
+        ranks = preferred.astype(np.int64) << 60
+        if self.times is not None:
+            ranks += self.times.view(np.int64)[rows].clip(min=-(1 << 58))
+        is_top = ranks == np.repeat(np.maximum.reduceat(ranks, starts), sizes)
+        return np.maximum.reduceat(np.where(is_top, rows, -1), starts)
+
+
+def _totals(values: Array, starts: Array) -> Array:
+    totals = np.add.reduceat(values, starts)
+    # Fractions that cancel leave a rounding error.
+    totals[abs(totals) < 1e-9 * np.add.reduceat(abs(values), starts)] = 0
+    return totals

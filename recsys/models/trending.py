@@ -1,0 +1,41 @@
+"""The list to beat where there are times."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recsys.compute.arrays import Array
+from recsys.data.ratings import Ratings
+from recsys.data.storable import storable
+from recsys.data.timeline import ages_in_days, decay
+from recsys.models.model import ClosedForm, Model
+from recsys.models.settings import shared
+from recsys.models.training import Trainer
+from recsys.recommending.counts import CountScorer
+
+
+@storable("Trending")
+@dataclass(frozen=True, kw_only=True)
+class Trending(Model):
+    """score(u, i) = item i's users, each weighted by how recently they last took it.
+
+    Without times all are equally recent, which is `Popularity`.
+    """
+
+    title = "Trending"
+    summary = "Offers everyone the items that most people have taken lately."
+    equation = r"s_{ui} = \sum_{v \in U(i)} 2^{-\mathrm{age}_{vi} / h}"
+
+    half_life: float = shared("half_life", 7.0, (0.5, 120))
+
+    def is_relevant(self, ratings: Ratings) -> bool:
+        return ratings.has_times
+
+    def start(self, train: Ratings) -> Trainer:
+        return ClosedForm(CountScorer(self.counts(train), "trending" if train.has_times else "popular"))
+
+    def counts(self, train: Ratings) -> Array:
+        if train.times is None:
+            return train.item_counts
+        weights = decay(ages_in_days(train.times.view(np.int64), train.log.end), self.half_life)
+        return np.bincount(train.item_codes, weights, len(train.items))
