@@ -43,7 +43,7 @@ def stable_order(keys: Array) -> Array:
         return np.argsort(keys, kind="stable")
     packed = np.subtract(keys, keys.min(), dtype=np.int64)
     packed <<= bits
-    packed |= np.arange(len(keys))
+    packed |= np.arange(len(keys), dtype=np.int32)
     packed.sort()
     packed &= (1 << bits) - 1
     return packed

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from recsys.compute.arrays import Array, group_maxima, read_only, run_starts, stable_order
+from recsys.compute.parallel import parallel_map, spans
 from recsys.data.ids import Ids
 from recsys.data.storable import storable
 
@@ -19,6 +20,7 @@ DAY = 86_400_000  # times are in milliseconds
 NO_TIME = np.iinfo(np.int64).min
 # A few rows that come this long after all the rest are strays, such as a mistyped year.
 _STRAY_SHARE, _STRAY_GAP = 0.001, 28 * DAY
+_PAIRS_AT_ONCE = 100_000
 
 
 @storable("Events")
@@ -118,7 +120,9 @@ class Events:
     def moments(self) -> Array:
         """When each event counts as happening: at its order's last line. Without times, its row's number."""
         clock = np.arange(len(self)) if self.times is None else self.times.view(np.int64)
-        return clock if self.orders is None else group_maxima(self.baskets, clock, len(self))[self.baskets]
+        if self.orders is None:
+            return clock
+        return group_maxima(self.baskets, clock, self.baskets.max(initial=0) + 1)[self.baskets]
 
     @property
     def pairs(self) -> "Events":
@@ -136,38 +140,47 @@ class Events:
         rows, starts = self._repeats()
         if not len(rows) and self.positive.all():
             return None
-        values, first = self.values.copy(), np.arange(len(self), dtype=np.int32)
-        times = None if self.times is None else self.times.copy()
-        if len(rows):
-            own, heads, sizes = values[rows], rows[starts], np.diff(starts, append=len(rows))
-            first[rows] = np.repeat(heads, sizes)
-            latest = self._latest(
-                rows, starts, sizes, own > 0 if self.kind == "interactions" else ~np.isnan(own)
+        is_first = np.ones(len(self), dtype=bool)
+        is_first[rows] = False
+        is_first[rows[starts[:-1]]] = True
+        pair_rows = np.cumsum(is_first, dtype=np.int32) - 1
+        values, times = self.values[is_first], None if self.times is None else self.times[is_first]
+
+        def merge(pairs: slice) -> None:
+            borders = starts[pairs.start : pairs.stop + 1]
+            own, heads = rows[borders[0] : borders[-1]], borders[:-1] - borders[0]
+            places, latest = pair_rows[own[heads]], self._deciding(own, heads)
+            pair_rows[own] = np.repeat(places, np.diff(borders))
+            values[places] = (
+                _totals(self.values[own], heads) if self.kind == "interactions" else self.values[latest]
             )
-            values[heads] = _totals(own, starts) if self.kind == "interactions" else values[latest]
-            if times is not None:
-                times[heads] = times[latest]
-        merged = replace(self, values=values, times=times, orders=None, types=None)
-        kept = (is_first := first == np.arange(len(self), dtype=np.int32)) & merged.positive
+            if times is not None and self.times is not None:
+                times[places] = self.times[latest]
+
+        parallel_map(merge, spans(len(starts) - 1, _PAIRS_AT_ONCE))
+        merged = Events(self.users.take(is_first), self.items.take(is_first), values, self.kind, times)
+        if (kept := merged.positive).all():
+            return merged, pair_rows
         places = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
-        return merged.take(kept, recode=not np.array_equal(kept, is_first)), places[first]
+        return merged.take(kept, recode=True), places[pair_rows]
 
     def _repeats(self) -> tuple[Array, Array]:
-        """The events that share their pair with another, pair by pair, and where each pair starts."""
+        """The events that share their pair with another, pair by pair, and the borders between pairs."""
         keys = self.users.codes.astype(np.int64)
         keys *= len(self.items.labels)
         keys += self.items.codes
         if (is_first := run_starts(np.sort(keys))).all():
-            return np.empty(0, dtype=int), np.empty(0, dtype=int)
+            return np.empty(0, dtype=int), np.zeros(1, dtype=int)
         shared = ~(is_first & np.append(is_first[1:], True))
-        return stable_order(keys)[shared], np.flatnonzero(is_first[shared])
+        return stable_order(keys).astype(np.int32)[shared], np.flatnonzero(np.append(is_first[shared], True))
 
-    def _latest(self, rows: Array, starts: Array, sizes: Array, preferred: Array) -> Array:
-        """Each pair's deciding event: a preferred one, then the latest, then the last in the file."""
-        ranks = preferred.astype(np.int64) << 60
+    def _deciding(self, rows: Array, starts: Array) -> Array:
+        """Each pair's latest purchase or rating. Among equals, it is the last in the file."""
+        values = self.values[rows]
+        ranks = (values > 0 if self.kind == "interactions" else ~np.isnan(values)).astype(np.int64) << 60
         if self.times is not None:
             ranks += self.times.view(np.int64)[rows].clip(min=-(1 << 58))
-        is_top = ranks == np.repeat(np.maximum.reduceat(ranks, starts), sizes)
+        is_top = ranks == np.repeat(np.maximum.reduceat(ranks, starts), np.diff(starts, append=len(rows)))
         return np.maximum.reduceat(np.where(is_top, rows, -1), starts)
 
 

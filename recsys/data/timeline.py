@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array, run_starts, stable_order
@@ -27,21 +26,15 @@ class Timeline:
 
     @classmethod
     def of(cls, log: Events) -> "Timeline":
-        pairs, pair_rows, moments = log.pairs, log.pair_rows, log.moments
-        rows = np.flatnonzero(log.positive & (pair_rows >= 0))
-        rows = rows[stable_order(moments[rows])]
-        rows = rows[stable_order(pairs.users.codes[pair_rows[rows]])]
-        if len(rows) > len(pairs):  # two lines for one item at one moment are one purchase
-            visits = np.cumsum(run_starts(log.users.codes[rows], moments[rows]))
-            rows = rows[~pd.Index(visits * len(log.items.labels) + log.items.codes[rows]).duplicated()]
-        own = pair_rows[rows]
-        counts = np.bincount(users := pairs.users.codes[own], minlength=len(pairs.users.labels))
+        pairs, rows = log.pairs, _in_order(log)
+        own = log.pair_rows[rows]
+        counts = np.bincount(pairs.users.codes[own], minlength=len(pairs.users.labels))
         starts, baskets = (
             np.r_[0, np.cumsum(counts)],
             np.cumsum(run_starts(log.baskets[rows]), dtype=np.int32),
         )
-        steps = baskets[starts[1:] - 1][users] - baskets
-        values, ages = pairs.values[own].astype(np.float32), ages_in_days(moments[rows], log.end)
+        steps = np.repeat(baskets[starts[1:] - 1], counts) - baskets
+        values, ages = pairs.values.astype(np.float32)[own], ages_in_days(log.moments, log.end)[rows]
         return cls(starts, pairs.items.codes[own], values, ages, steps, len(pairs.items.labels))
 
     def take(self, users: Array) -> "Timeline":
@@ -57,12 +50,26 @@ class Timeline:
         return csr_array((weights, self.items, self.starts), (len(self.starts) - 1, self.item_count))
 
 
+def _in_order(log: Events) -> Array:
+    """The events that count, by user and then by time. Two lines for one item at one moment are one."""
+    pair_rows, moments = log.pair_rows, log.moments
+    rows = stable_order(moments).astype(np.int32)
+    rows = rows[(log.positive & (pair_rows >= 0))[rows]]
+    if len(rows) > len(log.pairs):
+        by_pair = rows[stable_order(pair_rows[rows])]
+        counts = np.zeros(len(log), dtype=bool)
+        counts[by_pair] = run_starts(pair_rows[by_pair], moments[by_pair])
+        rows = rows[counts[rows]]
+    return rows[stable_order(log.pairs.users.codes[pair_rows[rows]])]
+
+
 def ages_in_days(times: Array, end: int | None) -> Array:
     """Days from each time to `end`. A row without a time is as old as the oldest."""
     if end is None:
         return np.zeros(len(times), dtype=np.float32)
     oldest = times.min(where=times != NO_TIME, initial=end)
-    return ((end - times.clip(oldest, end)) / DAY).astype(np.float32)
+    ages = times.clip(oldest, end)
+    return np.subtract(end, ages, out=ages).astype(np.float32) / np.float32(DAY)
 
 
 def decay(ages: Array, half_life: float) -> Array:

@@ -53,7 +53,7 @@ class Leaderboard:
     def lead(self, winner: str, loser: str) -> tuple[float, float, float]:
         """How far the winner is ahead, with the ends of that lead's 95% interval."""
         values, draws = self.table["value"], self._sign * (self._draws[winner] - self._draws[loser])
-        return abs(values[winner] - values[loser]), draws.quantile(0.025), draws.quantile(0.975)
+        return self._sign * (values[winner] - values[loser]), draws.quantile(0.025), draws.quantile(0.975)
 
     @property
     def _sign(self) -> int:

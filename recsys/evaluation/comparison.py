@@ -70,6 +70,8 @@ class Comparison:
             users += f" who {verb} anything{'' if experiment.repeats else ' new'}"
         baselines = tuple(name for name, each in self.outcomes.items() if each.model in BASELINES)
         sums = Evidence.sums_of(self.evaluations)
+        if not experiment.repeats:  # it would only be Trending under another name
+            sums.pop(self._named(BuyAgain()) or "", None)
         return Evidence(sums, baselines, evaluator.activity, experiment.held_out, users, verb)
 
     @property

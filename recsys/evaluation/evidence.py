@@ -61,23 +61,29 @@ class Evidence:
 
     @cached_property
     def choice(self) -> str | None:
-        """The model to make lists with, or None where there is too little data to tell."""
+        """The model to make lists with, or None where there is too little data to tell.
+
+        It has the best NDCG, unless the best baseline is within chance of it and reaches more users.
+        """
         ranking = self.ranking
         if not ranking or len(ranking.counts) < FEWEST_USERS:
             return None
-        best, rival = ranking.table.iloc[0], self.rival
-        is_vague = best["high"] - best["low"] >= _WIDEST_INTERVAL * best["value"]
-        return None if is_vague and not (rival and ranking.beats(ranking.best, rival)) else ranking.best
+        best, row, rival = ranking.best, ranking.table.iloc[0], self.rival_of(ranking.best)
+        if rival and ranking.beats(best, rival):
+            return best
+        if row["high"] - row["low"] >= _WIDEST_INTERVAL * row["value"]:
+            return None
+        is_simpler = rival and rival in self.baselines and best not in self.baselines
+        return rival if rival and is_simpler and self.hit_rate(rival) > self.hit_rate(best) else best
 
     @property
     def best_baseline(self) -> str | None:
         return next((name for name in self._ranked if name in self.baselines), None)
 
-    @property
-    def rival(self) -> str | None:
-        """What the best is measured against: the best baseline or, if it is one, the best of the others."""
-        best, *others = self._ranked
-        unlike = [name for name in others if (name in self.baselines) != (best in self.baselines)]
+    def rival_of(self, name: str) -> str | None:
+        """What a model is measured against: the best baseline or, if it is one, the best trained model."""
+        others = [other for other in self._ranked if other != name]
+        unlike = [other for other in others if (other in self.baselines) != (name in self.baselines)]
         return next(iter(unlike or others), None)
 
     def hit_rate(self, name: str) -> float:

@@ -10,11 +10,13 @@ from recsys.models import Baseline
 def verdict(evidence: Evidence) -> list[str]:
     """Paragraphs, of which the first is the answer."""
     paragraphs = [_answer(evidence), _activity(evidence)]
-    if evidence.choice and evidence.ranking:
-        paragraphs.append(_figures(evidence.choice, evidence.ranking, evidence.rival))
+    if (choice := evidence.choice) and evidence.ranking:
+        paragraphs.append(f"{choice} {_figures(evidence.ranking, choice, evidence.rival_of(choice))}")
     if (rating := evidence.rating) and len(rating.counts) >= FEWEST_USERS:
         plain = next((name for name in rating.table.index[1:] if name in evidence.baselines), None)
-        paragraphs.append(f"For predicted ratings, use {rating.best}. {_figures('It', rating, plain)}")
+        paragraphs.append(
+            f"For predicted ratings, use {rating.best}. It {_figures(rating, rating.best, plain)}"
+        )
     return paragraphs
 
 
@@ -24,11 +26,12 @@ def _answer(evidence: Evidence) -> str:
     if not (best := evidence.choice):
         users = counted(len(evidence.ranking.counts), "user")
         return f"Too little data to tell which model's lists are best, with {users} to judge them on."
-    rates = [100 * evidence.hit_rate(name) for name in filter(None, (best, evidence.rival))]
+    rival = evidence.rival_of(best)
+    rates = [100 * evidence.hit_rate(name) for name in filter(None, (best, rival))]
     digits = int(rates[0] < 1 or len({round(rate) for rate in rates}) < len(rates))
     own, *other = (f"{rate:.{digits}f}" for rate in rates)
     answer = f"Use {best}: of 100 {evidence.users}, {own} {evidence.verb} something from its top 10"
-    if not (rival := evidence.rival):
+    if not rival:
         return f"{answer}. There is nothing to compare it with yet."
     answer += f", against {other[0]} for {rival}, {_role(evidence, best, rival)}."
     return answer + " It comes first for having more hits near the top." * (rates[0] <= rates[1])
@@ -54,12 +57,13 @@ def _share(part: int, whole: int) -> str:
     return "none" if not part else "under 1%" if part < whole / 100 else f"{part / whole:.0%}"
 
 
-def _figures(subject: str, leaderboard: Leaderboard, rival: str | None) -> str:
-    best, row = leaderboard.best, leaderboard.table.iloc[0]
-    text = f"{subject} has {METRICS[leaderboard.metric].title} {row['value']:.3f}"
+def _figures(leaderboard: Leaderboard, name: str, rival: str | None) -> str:
+    text = f"has {METRICS[leaderboard.metric].title} {leaderboard.table['value'][name]:.3f}"
     if rival:
-        lead, low, high = leaderboard.lead(best, rival)
-        text += f", which is {lead:.3f} better than {rival} (95% interval {low:.3f} to {high:.3f})"
-    if tied := leaderboard.tied:
-        return f"{text}. {listed(tied)} would do about as well."
-    return f"{text}."
+        lead, low, high = leaderboard.lead(name, rival)
+        text += f", {abs(lead):.3f} {'ahead of' if lead >= 0 else 'behind'} {rival}"
+        text += f" (95% interval of its lead: {low:.3f} to {high:.3f})"
+    close = [
+        other for other in leaderboard.table.index if other != name and not leaderboard.beats(name, other)
+    ]
+    return f"{text}. {listed(close)} would do about as well." if close else f"{text}."

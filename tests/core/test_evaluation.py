@@ -82,7 +82,7 @@ def test_the_verdict_gives_one_answer_even_where_models_are_close():
         "baseline.",
         "The test is May. Of that activity, 12% came from new users, who have no history to go on, and "
         "under 1% went to new items.",
-        "A has NDCG@10 0.300, which is 0.100 better than Trending (95% interval 0.100 to 0.100). "
+        "A has NDCG@10 0.300, 0.100 ahead of Trending (95% interval of its lead: 0.100 to 0.100). "
         "B would do about as well.",
     ]
     assert Leaderboard("rmse", pd.DataFrame(scores), np.ones(200)).best == "Trending"
@@ -133,3 +133,13 @@ def test_cross_validation_equals_fitting_each_fold_by_hand():
             == recsys.evaluate(recsys.Baseline().fit(train), test)["rmse"]
         )
         assert table.loc[("EASE", k + 1), "ndcg"] == recsys.evaluate(recsys.EASE().fit(train), test)["ndcg"]
+
+
+def test_a_baseline_that_is_as_good_and_reaches_more_users_is_the_answer():
+    ndcg = np.linspace(0.2, 0.4, 200)
+    sums = {
+        "Trending": pd.DataFrame({"ndcg": ndcg, "hit_rate": 0.45, "judged": 1}),
+        "ALS": pd.DataFrame({"ndcg": ndcg + np.tile([0.052, -0.05], 100), "hit_rate": 0.41, "judged": 1}),
+    }
+    answer, _, figures = verdict(Evidence(sums, ("Trending",), (1, 0, 0), "May", "users", "took"))
+    assert answer.startswith("Use Trending: of 100 users, 45 took") and "0.001 behind ALS" in figures

@@ -111,4 +111,4 @@ def test_stable_order(span):
 def test_the_shop_sample():
     shop = recsys.shop_sample()
     assert (len(shop.events), *shop.shape) == (253_035, 450, 32_442) and shop.repeat_share > 0.3
-    assert len(shop.catalog) == len(shop.items) and "Bananas" in shop.item_names[shop.item_counts.argmax()]
+    assert len(shop.catalog) == len(shop.items) and "bananas" in shop.item_names[shop.item_counts.argmax()]

@@ -140,6 +140,7 @@ def _read(source: Source, chosen: Options) -> Reading:
     if chosen.swap:
         entries.users, entries.items = entries.items, entries.users
     entries.notes[:0] = table.notes
+    pa.default_memory_pool().release_unused()  # before merging, which is the peak
     ratings = to_ratings(entries, chosen)
 
     catalog, origins = Catalog.empty(), [sheet]
