@@ -28,13 +28,15 @@ def _answer(evidence: Evidence) -> str:
         return f"Too little data to tell which model's lists are best, with {users} to judge them on."
     rival = evidence.rival_of(best)
     rates = [100 * evidence.hit_rate(name) for name in filter(None, (best, rival))]
-    digits = int(rates[0] < 1 or len({round(rate) for rate in rates}) < len(rates))
+    digits = int(
+        rates[0] < 1 or len({round(rate) for rate in rates}) < len({round(rate, 1) for rate in rates})
+    )
     own, *other = (f"{rate:.{digits}f}" for rate in rates)
     answer = f"Use {best}: of 100 {evidence.users}, {own} {evidence.verb} something from its top 10"
     if not rival:
         return f"{answer}. There is nothing to compare it with yet."
     answer += f", against {other[0]} for {rival}, {_role(evidence, best, rival)}."
-    return answer + " It comes first for having more hits near the top." * (rates[0] <= rates[1])
+    return answer + " Its lists had more hits, and nearer the top." * (rates[0] <= rates[1])
 
 
 def _role(evidence: Evidence, best: str, rival: str) -> str:
