@@ -94,6 +94,11 @@ def serial_blas() -> Iterator[None]:
                 _threads.blas_thread.submit(_threads.limit.close).result()
 
 
+def serial_openmp() -> Any:
+    """A context in which this thread's OpenMP code, such as scikit-learn's, uses no others."""
+    return ThreadpoolController().limit(limits=1, user_api="openmp")
+
+
 def _reserve_helpers(wanted: int) -> int:
     """Take up to `wanted` free helpers, or return some if it is negative."""
     with _threads.lock:

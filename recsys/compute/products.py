@@ -82,6 +82,18 @@ def overlaps(matrix: csr_array) -> Callable[[slice], Array]:
     return partial(sparse_product, matrix, matrix.T.tocsr())
 
 
+def ridge_inverse(matrix: csr_array) -> Array:
+    """(matrix @ matrix.T + I)⁻¹, in padded rows."""
+    size, overlap = matrix.shape[0], overlaps(matrix)
+    rows = zero_rows(size, size)
+    square = rows[:, :size]
+    blocks = spans(size, block_size(min(matrix.shape)))
+    parallel_map(lambda block: np.copyto(square[block], overlap(block)), blocks)
+    square[np.diag_indices(size)] += 1
+    invert_in_place(square)
+    return rows
+
+
 def invert_in_place(matrix: Array) -> None:
     """Invert a symmetric positive definite matrix by sweeping tiles.
 

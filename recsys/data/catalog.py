@@ -1,5 +1,6 @@
 """Item names and categories."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,13 +21,14 @@ class Catalog:
 
     The three indexes are text and line up. `items` is unique, an unknown name is "", and an item's
     categories are joined by `CATEGORY_SEPARATOR`. The last `unmatched` items were in nobody's ratings when
-    it was read, and do not count towards its length.
+    it was read, and do not count towards its length. `details` is the text of an item file's other columns.
     """
 
     items: pd.Index
     names: pd.Index
     categories: pd.Index
     unmatched: int = 0
+    details: pd.Index | None = None
 
     def __len__(self) -> int:
         return len(self.items) - self.unmatched
@@ -44,6 +46,16 @@ class Catalog:
 
     def categories_of(self, items: Iterable[str]) -> pd.Index:
         return self._look_up(self.categories, pd.Index(items, dtype="str"))
+
+    def texts_of(self, items: pd.Index) -> pd.DataFrame:
+        """Each item's name, categories and details, with "" for what is not known."""
+        details = pd.Index([""] * len(self.items), dtype="str") if self.details is None else self.details
+        columns = {"name": self.names, "categories": self.categories, "details": details}
+        return pd.DataFrame({name: self._look_up(column, items) for name, column in columns.items()})
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.texts_of(self.items).set_axis(self.items).to_json().encode()).hexdigest()
 
     def in_categories(self, items: pd.Index, wanted: Iterable[str]) -> Array:
         """Which of `items` are in at least one of the `wanted` categories."""

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from recsys.compute.arrays import Array
 from recsys.data.catalog import Catalog
 from recsys.data.events import Events, Kind
+from recsys.data.features import item_features
 from recsys.data.storable import storable
 from recsys.data.timeline import Timeline
 
@@ -41,11 +42,15 @@ class Ratings:
 
     `events` gives the log. The length, `to_frame` and the arrays are of the merged view, whose ids are
     `users` and `items`. A value of NaN means seen but not rated. Build one with `read_ratings`.
+
+    `new_items` is set only in the view that `with_new_items` gives, where they end `items`.
     """
 
     log: Events
     notes: tuple[Note, ...] = ()
     catalog: Catalog = field(default_factory=Catalog.empty)
+    has_item_file: bool = False
+    new_items: pd.Index | None = None
 
     def __len__(self) -> int:
         return len(self.log.pairs)
@@ -69,9 +74,10 @@ class Ratings:
     def users(self) -> pd.Index:
         return self.log.pairs.users.labels
 
-    @property
+    @cached_property
     def items(self) -> pd.Index:
-        return self.log.pairs.items.labels
+        used = self.log.pairs.items.labels
+        return used if self.new_items is None else used.append(self.new_items)
 
     @property
     def user_codes(self) -> Array:
@@ -105,7 +111,7 @@ class Ratings:
 
     @cached_property
     def timeline(self) -> Timeline:
-        return Timeline.of(self.log)
+        return replace(Timeline.of(self.log), item_count=len(self.items))
 
     @cached_property
     def repeat_share(self) -> float:
@@ -169,14 +175,26 @@ class Ratings:
 
     def take_events(self, rows: Array, recode: bool = False) -> "Ratings":
         """The chosen events, merged afresh."""
-        return Ratings(self.log.take(rows, recode), (), self.catalog)
+        return Ratings(self.log.take(rows, recode), (), self.catalog, self.has_item_file)
 
     def with_catalog(self, catalog: Catalog) -> "Ratings":
-        return replace(self, catalog=catalog)
+        return replace(self, catalog=catalog, has_item_file=True)
 
-    def bare(self) -> "Ratings":
-        """Only what training needs, to send to another process."""
-        return replace(self, notes=(), catalog=Catalog.empty())
+    @cached_property
+    def with_new_items(self) -> "Ratings":
+        """A view whose items include those of the item file that nobody has.
+
+        Names that came with the events do not count: in a training part, they would tell what sells later.
+        """
+        if not self.has_item_file or self.new_items is not None:
+            return self
+        new = self.catalog.items[self.items.get_indexer(self.catalog.items) < 0]
+        return replace(self, new_items=new.sort_values()) if len(new) else self
+
+    @cached_property
+    def features(self) -> csr_array:
+        """Items × the words that describe them."""
+        return item_features(self.catalog, self.items)
 
     def codes_in(self, other: "Ratings") -> tuple[Array, Array]:
         """Each row's user and item as `other` codes them, or -1 where it does not have them."""

@@ -1,6 +1,7 @@
 """Each user's events in the order in which they happened."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,8 +14,8 @@ from recsys.data.events import DAY, NO_TIME, Events
 class Timeline:
     """What users took and kept, oldest first. User u's entries lie from `starts[u]` to `starts[u + 1]`.
 
-    Codes and `values` are those of the merged ratings. `ages` are days before the data's end, and 0 without
-    times. `steps` count the user's later orders or, without orders, their later events.
+    Codes and `values` are those of the merged ratings. `steps` count the user's later orders or, without
+    orders, their later events. `ages` are days before the data's end or, without times, steps.
     """
 
     starts: Array
@@ -34,8 +35,26 @@ class Timeline:
             np.cumsum(run_starts(log.baskets[rows]), dtype=np.int32),
         )
         steps = np.repeat(baskets[starts[1:] - 1], counts) - baskets
-        values, ages = pairs.values.astype(np.float32)[own], ages_in_days(log.moments, log.end)[rows]
+        ages = steps.astype(np.float32) if log.end is None else ages_in_days(log.moments, log.end)[rows]
+        values = pairs.values.astype(np.float32)[own]
         return cls(starts, pairs.items.codes[own], values, ages, steps, len(pairs.items.labels))
+
+    @property
+    def users(self) -> Array:
+        """Each entry's row."""
+        return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))
+
+    @property
+    def own_ages(self) -> Array:
+        """Each entry's age at its user's last event."""
+        return self.ages - self.ages[self.starts[1:][self.users] - 1]
+
+    @cached_property
+    def latest(self) -> Array:
+        """The latest entry of each user and item, in the order of the matrix's cells."""
+        keys = self.users.astype(np.int64) * self.item_count + self.items
+        order = stable_order(keys)
+        return order[np.roll(run_starts(keys[order]), -1)]
 
     def take(self, users: Array) -> "Timeline":
         sizes = self.starts[users + 1] - self.starts[users]
@@ -63,10 +82,8 @@ def _in_order(log: Events) -> Array:
     return rows[stable_order(log.pairs.users.codes[pair_rows[rows]])]
 
 
-def ages_in_days(times: Array, end: int | None) -> Array:
+def ages_in_days(times: Array, end: int) -> Array:
     """Days from each time to `end`. A row without a time is as old as the oldest."""
-    if end is None:
-        return np.zeros(len(times), dtype=np.float32)
     oldest = times.min(where=times != NO_TIME, initial=end)
     ages = times.clip(oldest, end)
     return np.subtract(end, ages, out=ages).astype(np.float32) / np.float32(DAY)

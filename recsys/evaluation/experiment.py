@@ -77,7 +77,7 @@ class Experiment:
 
     def __reduce__(self) -> tuple[type, tuple[Ratings, Split, bool]]:
         """Only the fields travel to a worker, which makes the cut for itself."""
-        return type(self), (self.ratings.bare(), self.split, self.repeats)
+        return type(self), (replace(self.ratings, notes=()), self.split, self.repeats)
 
     @cached_property
     def rule(self) -> Split:
@@ -111,9 +111,18 @@ class Experiment:
             )
         return self.evaluator if liked_above is None else replace(self.evaluator, liked_above=liked_above)
 
-    def key(self, fingerprint: str) -> str:
+    def can_use(self, model: Model) -> bool:
+        """Whether the model is worth trying on this data, for this split and this kind of list."""
+        lacks_order = model.needs_order and self.rule.method == "random"
+        return (
+            model.is_relevant(self.ratings) and not lacks_order and (self.repeats or not model.needs_repeats)
+        )
+
+    def key(self, fingerprint: str, with_catalog: bool = False) -> str:
         """A name for the result of some work on this data and split."""
-        described = repr((VERSION, self.ratings.digest, self.split, self.repeats, fingerprint))
+        ratings = self.ratings
+        catalog = (ratings.catalog.digest, ratings.has_item_file) if with_catalog else None
+        described = repr((VERSION, ratings.digest, catalog, self.split, self.repeats, fingerprint))
         return hashlib.sha256(described.encode()).hexdigest()[:24]
 
     def assess(self, model: Model, on_progress: OnProgress | None = None) -> Outcome:
@@ -122,7 +131,7 @@ class Experiment:
         for each in model.components:
             _compile(type(each)())
         stopped, history = model, None
-        if model.epochs > 1 and (inner := self._validation_parts):
+        if model.epochs > 1 and not model.validates_itself and (inner := self._validation_parts):
             history = model.fit(
                 *inner, repeats=self.repeats, on_epoch=_reporter(on_progress, 0, model, curve=True)
             ).history

@@ -14,6 +14,8 @@ from recsys.models.biased_mf import BiasedMF
 from recsys.models.svdpp import SVDpp
 from recsys.models.als import ALS
 from recsys.models.ease import EASE
+from recsys.models.next_item import NextItem
+from recsys.models.content import Content
 from recsys.models.bayesian_svdpp import BayesianSVDpp
 
 MODELS: dict[str, type[Model]] = {

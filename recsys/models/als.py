@@ -16,7 +16,7 @@ from recsys.data.ratings import Ratings
 from recsys.data.settings import setting
 from recsys.data.storable import storable
 from recsys.models.model import Model
-from recsys.models.settings import shared
+from recsys.models.settings import optional_half_life, shared
 from recsys.models.sgd import random_rows
 from recsys.models.training import Trainer
 from recsys.recommending.factors import FactorScorer, LeastSquares
@@ -61,6 +61,7 @@ class ALS(Model):
     )
     frequency_scaling: float = shared("frequency_scaling", 0.35, (0, 0.9))
     weighted: bool = shared("weighted", True, (True, False))
+    half_life: float = optional_half_life()
     patience: int = shared("patience", 5)
     seed: int = shared("seed", 0)
 
@@ -80,8 +81,8 @@ class _Side:
         growth = model.frequency_scaling
         ridge = model.regularization / float(counts.mean()) ** growth
         self.problem = LeastSquares(preference, model.confidence, ridge, growth, exact=True)
-        starts, columns, values = parts(cells)
-        self.cells = starts, columns, *self.problem.terms(values)
+        starts, columns, weights = parts(cells)
+        self.cells = starts, columns, *self.problem.terms(weights)
         self.rows, self.ridges, self.factors = rows, self.problem.ridges(counts), model.factors
         self.pieces = balanced_spans(starts, row_cost=model.factors // 8, piece_cost=30_000)
         self.gram = rows.T @ rows
@@ -114,21 +115,25 @@ class _Side:
 
 class _Trainer(Trainer):
     def __init__(self, model: ALS, train: Ratings) -> None:
-        random, preference = np.random.default_rng(model.seed), Preference.of(train, model.weighted)
+        random, preference = (
+            np.random.default_rng(model.seed),
+            Preference.of(train, model.weighted, model.half_life),
+        )
         starts = [random_rows(n, model.factors, 0.1 / model.factors**0.5, random) for n in train.shape]
+        weights = preference.training_weights(train)
         self.users, self.items = parallel_map(
             lambda side: _Side(side[0].tocsr(), model, preference, side[1]),
-            list(zip((train.matrix, train.matrix.T), starts, strict=True)),
+            list(zip((weights, weights.T), starts, strict=True)),
         )
         _, _, extra, pulls = self.users.cells
         self.loss_at_zero = float((pulls * pulls / (1 + extra)).sum(dtype=np.float64))
-        self.count = len(train)
+        self.model, self.train = model, train
 
     def epoch(self) -> float:
         self.items.solve(self.users, _ROUGHLY)
         loss = self.users.solve(self.items, _ROUGHLY)
         penalty = np.einsum("ij,ij->i", self.items.rows, self.items.rows) @ self.items.ridges
-        return (self.loss_at_zero + loss + float(penalty)) / self.count
+        return (self.loss_at_zero + loss + float(penalty)) / len(self.train)
 
     def scorer(self) -> FactorScorer:
         return FactorScorer(as_rows(self.users.rows), as_rows(self.items.rows), None, self.users.problem)
@@ -136,6 +141,9 @@ class _Trainer(Trainer):
     def finish(self, kept: Scorer) -> FactorScorer:
         """Solve the users' rows fully, so that explanations add up to the scores."""
         assert isinstance(kept, FactorScorer)
+        if (preference := self.users.problem.preference).half_life:
+            own = preference.history_weights(self.train.matrix, lambda: self.train.timeline)
+            self.users = _Side(own, self.model, preference, kept.user_factors)
         self.users.rows, self.items.rows = kept.user_factors, kept.item_factors
         self.items.gram = self.items.rows.T @ self.items.rows
         self.users.solve(self.items, _FULLY)

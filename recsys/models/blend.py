@@ -12,7 +12,7 @@ from recsys.data.storable import storable
 from recsys.errors import InputError
 from recsys.models.model import ClosedForm, Model
 from recsys.models.training import Trainer
-from recsys.recommending.scorer import Biases, Scorer, UserBatch
+from recsys.recommending.scorer import Basis, Biases, Scorer, UserBatch, inverse_norms
 
 
 @storable("Blend")
@@ -72,15 +72,10 @@ class Blend(Model):
         return sum(member.estimated_seconds(train) for member in self.members)
 
     def start(self, train: Ratings) -> Trainer:
-        scorers = tuple(member.fit(train).scorer for member in self.members)
+        scorers = tuple(member.with_settings(new_items=False).fit(train).scorer for member in self.members)
         return ClosedForm(
             BlendScorer(scorers, np.array(self.weights) / sum(self.weights), self.predicts_ratings)
         )
-
-
-def inverse_norms(scores: Array) -> Array:
-    """The factor that brings each user's scores to length 1."""
-    return 1 / np.maximum(np.sqrt(np.einsum("ij,ij->i", scores, scores)), np.float32(1e-12))
 
 
 @storable("BlendScorer", predicts_ratings="rates")
@@ -103,6 +98,11 @@ class BlendScorer(Scorer):
         assert total is not None
         return total
 
+    def relative_scores(self, batch: UserBatch, items: Array | None = None) -> Array:
+        return np.sum(
+            [weight * member.relative_scores(batch, items) for weight, member in self._weighted()], axis=0
+        )
+
     def rating_biases(self) -> Biases | None:
         if not self.predicts_ratings:
             return None
@@ -123,12 +123,22 @@ class BlendScorer(Scorer):
         return next((spread for spread in spreads if spread is not None), None)
 
     def contributions(self, batch: UserBatch, items: Array) -> Array | None:
-        shares, owners = [], entry_rows(batch.history)
+        shares, owners = [np.zeros((batch.history.nnz, items.shape[1]))], entry_rows(batch.history)
         for weight, member in self._weighted():
+            if member.plain_bases(batch, items) is not None:  # no other item of the history plays a part
+                continue
             if (own := member.contributions(batch, items)) is None:
                 return None
             shares.append(own * weight * inverse_norms(member.scores(batch))[owners, None])
         return np.sum(shares, axis=0)
+
+    def favours_own(self) -> bool:
+        return any(member.favours_own() for member in self.members)
+
+    def common_basis(self) -> Basis:
+        return (
+            "trending" if any(member.common_basis() == "trending" for member in self.members) else "popular"
+        )
 
     def factors(self) -> tuple[Array, Array] | None:
         heaviest_first = sorted(self._weighted(), key=lambda pair: -pair[0])

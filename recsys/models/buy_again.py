@@ -55,3 +55,6 @@ class RepeatScorer(Scorer):
 
     def plain_bases(self, batch: UserBatch, items: Array) -> Array:
         return np.where(batch.has(items), bases_of("bought before", items), bases_of("trending", items))
+
+    def favours_own(self) -> bool:
+        return True

@@ -7,14 +7,14 @@ from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array, entry_rows, with_values
 from recsys.compute.parallel import parallel_map, spans
-from recsys.compute.products import block_size, dense_product, invert_in_place, overlaps, sparse_product
-from recsys.compute.simd import as_rows, zero_rows
+from recsys.compute.products import block_size, dense_product, ridge_inverse, sparse_product
+from recsys.compute.simd import as_rows
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
 from recsys.errors import TrainingError
 from recsys.models.model import ClosedForm, Model
-from recsys.models.settings import shared
+from recsys.models.settings import optional_half_life, shared
 from recsys.models.training import Trainer
 from recsys.recommending.scorer import Scorer, UserBatch
 
@@ -48,6 +48,7 @@ class EASE(Model):
     activity_damping: float = shared("activity_damping", 0.0, (0, 0.9))
     popularity_damping: float = shared("popularity_damping", 0.0, (0, 0.3))
     weighted: bool = shared("weighted", True, (True, False))
+    half_life: float = optional_half_life()
 
     def estimated_bytes(self, train: Ratings) -> float:
         return super().estimated_bytes(train) + 4.2 * min(train.shape) * (min(train.shape) + 1000)
@@ -57,22 +58,22 @@ class EASE(Model):
         return 1.2e-11 * side**3 + 1e-8 * side**2 + 1e-10 * side * len(train)
 
     def start(self, train: Ratings) -> Trainer:
-        preference, matrix = Preference.of(train, self.weighted), train.matrix
+        preference, matrix = Preference.of(train, self.weighted, self.half_life), train.matrix
         popularity = train.item_counts / train.item_counts.mean()
         activity = train.user_counts / train.user_counts.mean()
         inward = ((self.regularization * popularity**self.frequency_scaling) ** -0.5).astype(np.float32)
         user_scales = (activity ** (-self.activity_damping / 2)).astype(np.float32)
         scales = np.repeat(user_scales, train.user_counts) * inward[matrix.indices]
-        by_user = with_values(matrix, preference.weights(matrix.data) * scales)
+        by_user = with_values(matrix, preference.training_weights(train).data * scales)
         by_item = by_user.T.tocsr()
         if len(train.users) < len(train.items):
-            inverse = _ridge_inverse(by_user)
+            inverse = _inverse(by_user)
             own = np.concatenate(
                 parallel_map(lambda items: _quadratic(by_item[items], inverse), _blocks(by_item))
             )
             form = Woodbury(by_item, user_scales, own)
         else:
-            inverse, form = _ridge_inverse(by_item), None
+            inverse, form = _inverse(by_item), None
             own = 1 - inverse.diagonal()
             inverse *= -1
             np.fill_diagonal(inverse, 0)
@@ -84,18 +85,11 @@ def _blocks(matrix: csr_array) -> list[slice]:
     return spans(matrix.shape[0], block_size(min(matrix.shape)))
 
 
-def _ridge_inverse(matrix: csr_array) -> Array:
-    """(matrix @ matrix.T + I)⁻¹, in padded rows."""
-    size, overlap = matrix.shape[0], overlaps(matrix)
-    rows = zero_rows(size, size)
-    square = rows[:, :size]
-    parallel_map(lambda block: np.copyto(square[block], overlap(block)), _blocks(matrix))
-    square[np.diag_indices(size)] += 1
+def _inverse(matrix: csr_array) -> Array:
     try:
-        invert_in_place(square)
+        return ridge_inverse(matrix)
     except np.linalg.LinAlgError:
         raise TrainingError("EASE has no stable solution with so little regularization. Raise it.") from None
-    return rows
 
 
 def _quadratic(rows: csr_array, square: Array) -> Array:
@@ -130,7 +124,8 @@ class EASEScorer(Scorer):
         if not (form := self.woodbury):
             return dense_product(inputs, self.square)[:, : len(self.outward)] * self.outward
         users = len(self.square)
-        if batch.known:  # a user's own row of Z Zᵀ (Z Zᵀ + I)⁻¹ needs no product
+        # A row that was trained on needs no product: it is one of Z Zᵀ (Z Zᵀ + I)⁻¹.
+        if batch.known and not self.preference.half_life:
             through_users = -self.square[batch.rows, :users]
             through_users[np.arange(len(batch)), batch.rows] += 1
             through_users /= form.user_scales[batch.rows, None]

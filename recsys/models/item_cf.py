@@ -43,12 +43,12 @@ class ItemCF(NeighbourModel):
         return len(train.items), train.user_counts
 
     def start(self, train: Ratings) -> Trainer:
-        preference, matrix = Preference.of(train, self.weighted), train.matrix
+        preference, matrix = Preference.of(train, self.weighted, self.half_life), train.matrix
         activity = train.user_counts / train.user_counts.mean()
         user_weights = np.repeat(
             (activity ** (-self.activity_damping / 2)).astype(np.float32), train.user_counts
         )
-        by_item = with_values(matrix, preference.weights(matrix.data) * user_weights).T.tocsr()
+        by_item = with_values(matrix, preference.training_weights(train).data * user_weights).T.tocsr()
         near = nearest(by_item, self.shrinkage, self.neighbours)
         return ClosedForm(ItemScorer(preference, near, self.damping(train), baseline_if_rated(train)))
 
@@ -68,9 +68,14 @@ class ItemScorer(NeighbourScorer):
         return weighted_means(self.near, items, own_residuals, who)
 
     def contributions(self, batch: UserBatch, items: Array) -> Array:
-        weights = batch.weights(self.preference)
-        targets = items[entry_rows(weights)]
-        if not weights.nnz:
-            return np.empty(targets.shape)
-        links = self.near[np.repeat(weights.indices, items.shape[1]), targets.ravel()]
-        return weights.data[:, None] * links.reshape(targets.shape) * self.damping[targets]
+        shares = link_contributions(batch.weights(self.preference), self.near, items)
+        return shares * self.damping[items[entry_rows(batch.history)]]
+
+
+def link_contributions(weights: csr_array, links: csr_array, items: Array) -> Array:
+    """Each cell's share of `weights @ links` at its user's `items`."""
+    targets = items[entry_rows(weights)]
+    if not weights.nnz:
+        return np.empty(targets.shape)
+    found = links[np.repeat(weights.indices, items.shape[1]), targets.ravel()]
+    return weights.data[:, None] * found.reshape(targets.shape)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from recsys.compute.arrays import Array, with_values
+from recsys.compute.arrays import Array
 from recsys.compute.descent import descend
 from recsys.compute.jit import inline, kernel
 from recsys.data.preference import Preference
@@ -13,7 +13,7 @@ from recsys.data.ratings import Ratings
 from recsys.data.settings import setting
 from recsys.data.storable import storable
 from recsys.models.model import Model
-from recsys.models.settings import shared
+from recsys.models.settings import optional_half_life, shared
 from recsys.models.sgd import BlockGrid, group_count, loss_if_sane, random_rows
 from recsys.models.training import Trainer
 from recsys.recommending.factors import FactorScorer, LeastSquares
@@ -65,6 +65,7 @@ class LFM(Model):
     decay: float = setting(0.9, "What the learning rate is multiplied by after each epoch.", 0.1, 1)
     initial_spread: float = shared("initial_spread", 0.03)
     weighted: bool = shared("weighted", True, (True, False))
+    half_life: float = optional_half_life()
     patience: int = shared("patience", 10)
     seed: int = shared("seed", 0)
 
@@ -79,8 +80,9 @@ class _Trainer(Trainer):
     def __init__(self, model: LFM, train: Ratings) -> None:
         self.model, self.learning_rate = model, model.learning_rate
         self.random = random = np.random.default_rng(model.seed)
-        self.preference = Preference.of(train, model.weighted)
-        targets = with_values(train.matrix, self.preference.weights(train.matrix.data))
+        self.preference = Preference.of(train, model.weighted, model.half_life)
+        # Aged to the end of the data, a user who has been away would have nothing to learn from.
+        targets = self.preference.history_weights(train.matrix, lambda: train.timeline)
         self.grid = grid = BlockGrid(
             targets, group_count(len(train) * (1 + model.negatives), len(train.users)), random
         )

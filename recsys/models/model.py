@@ -31,6 +31,9 @@ class Model(Settings, ABC):
     preset_notes: ClassVar[dict[str, str]] = {}  # what to see in each preset
     starting_points: ClassVar[tuple[dict[str, Any], ...]] = ()  # what tuning tries first
     version: ClassVar[int] = 1
+    validates_itself: ClassVar[bool] = False  # whether it draws its curve without a validation part
+    uses_words: ClassVar[bool] = False
+    needs_order: ClassVar[bool] = False  # whether it learns nothing of use for a random split
     needs_repeats: ClassVar[bool] = False  # whether it adds nothing to lists of new items
 
     # A model that has these redeclares them as settings. This class is no dataclass, so they are not fields.
@@ -40,6 +43,10 @@ class Model(Settings, ABC):
 
     @abstractmethod
     def start(self, train: Ratings) -> Trainer: ...
+
+    def start_for(self, train: Ratings, repeats: bool) -> Trainer:
+        """`start`, for a model whose training depends on whether repeats are hits."""
+        return self.start(train)
 
     def estimated_bytes(self, train: Ratings) -> float:
         """About how many bytes fitting needs, beyond the data itself."""
@@ -89,6 +96,15 @@ class Model(Settings, ABC):
         """Text that changes whenever the result of fitting would."""
         return f"{self!r} version {self.version}"
 
+    @property
+    def reads_catalog(self) -> bool:
+        """Whether item names and categories can change it."""
+        return any(each.uses_words for each in self.components)
+
+    def view(self, train: Ratings) -> Ratings:
+        """The training data with the items that this model can list."""
+        return train
+
     def is_relevant(self, ratings: Ratings) -> bool:
         """Whether it is worth trying on this data."""
         return self.suits(ratings)
@@ -128,14 +144,14 @@ class Model(Settings, ABC):
         """
         if not isinstance(train, Ratings):
             raise InputError("fit takes Ratings. Pass your file or DataFrame to recsys.read_ratings first.")
-        self.check(train)
+        self.check(train := self.view(train))
         validate = (
             None
             if validation is None
             else ValidationScorer.of(train, validation, self.predicts_ratings, repeats)
         )
         with cancellable(cancel), serial_blas():
-            start = partial(self.start, train)
+            start = partial(self.start_for, train, repeats)
             scorer, history = run_epochs(start, self.epochs, validate, self.patience, on_epoch)
         held_out = None if validation is None else Evaluator(train, validation).cells
         return Recommender(self, train, scorer, history, held_out, repeats)

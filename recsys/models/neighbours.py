@@ -16,7 +16,7 @@ from recsys.data.ratings import Ratings
 from recsys.data.settings import setting
 from recsys.models.baseline import Baseline
 from recsys.models.model import Model
-from recsys.models.settings import shared
+from recsys.models.settings import optional_half_life, shared
 from recsys.recommending.scorer import Biases, Scorer, UserBatch
 
 # The similarity that the baseline itself carries in the weighted mean, so one weak neighbour decides little.
@@ -37,6 +37,7 @@ class NeighbourModel(Model):
     )
     popularity_damping: float = shared("popularity_damping", 0.0, (0, 0.4))
     weighted: bool = shared("weighted", True, (True, False))
+    half_life: float = optional_half_life()
 
     def damping(self, train: Ratings) -> Array:
         return ((train.item_counts / train.item_counts.mean()) ** -self.popularity_damping).astype(np.float32)

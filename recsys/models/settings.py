@@ -23,7 +23,11 @@ _SHARED: dict[str, tuple[str, float, float]] = {
     "activity_damping": ("How much less the most active users count: 0 is not at all.", 0, 1),
     "popularity_damping": ("How much popular items are held back: 0 is not at all.", 0, 1),
     "weighted": ("Let a well-liked or often-used item count for more, and a disliked one for nothing.", 0, 1),
-    "half_life": ("After how many days an event counts half as much.", 0.01, 36_500),
+    "half_life": (
+        "After how many days an event counts half as much. Without times, it counts a user's later events.",
+        0.01,
+        36_500,
+    ),
     "patience": (
         "Stop after this many epochs without a validation gain, and keep the best; 0 never stops.",
         0,
@@ -37,3 +41,8 @@ def shared(name: str, default: Any, search: tuple[Any, ...] | None = None, low: 
     """A setting that has the same name, help and range in every model."""
     help, lowest, high = _SHARED[name]
     return setting(default, help, lowest if low is None else low, high, search=search)
+
+
+def optional_half_life() -> Any:
+    help, _, high = _SHARED["half_life"]
+    return setting(0.0, f"{help} 0 ignores age.", 0, high, search=(2, 400))

@@ -32,6 +32,10 @@ class Trainer(ABC):
     def scorer(self) -> Scorer:
         """A snapshot that later epochs do not change."""
 
+    def own_validation(self) -> float:
+        """NDCG@10 after the latest epoch, from a trainer that holds data out for itself. Else NaN."""
+        return np.nan
+
     def finish(self, kept: Scorer) -> Scorer:
         """The final scorer, from the snapshot that training kept."""
         return kept
@@ -72,10 +76,10 @@ class ValidationScorer:
             by_rating,
         )
 
-    def __call__(self, scorer: Scorer) -> float:
+    def __call__(self, scorer: Scorer, fitted_on: Ratings | None = None) -> float:
         if self.by_rating:
             return self.evaluator.rmse(self.evaluator.predicted_ratings(scorer))
-        return self.evaluator.ndcg(self.evaluator.lists(scorer))
+        return self.evaluator.ndcg(self.evaluator.lists(scorer, fitted_on))
 
 
 def best_epoch(history: pd.DataFrame, lower_is_better: bool) -> int | None:
@@ -100,7 +104,7 @@ def run_epochs(
     trainer = start()
     for number in range(1, epochs + 1):
         stop_if_cancelled()
-        loss, score = trainer.epoch(), np.nan
+        loss, score = trainer.epoch(), trainer.own_validation()
         if not np.isfinite(loss):
             raise TrainingError(
                 f"Training diverged in epoch {number}: the steps were so large that the numbers ran away. "

@@ -25,6 +25,7 @@ class Trending(Model):
     title = "Trending"
     summary = "Offers everyone the items that most people have taken lately."
     equation = r"s_{ui} = \sum_{v \in U(i)} 2^{-\mathrm{age}_{vi} / h}"
+    starting_points = ({"half_life": 2.0}, {"half_life": 21.0})
 
     half_life: float = shared("half_life", 7.0, (0.5, 120))
 
@@ -35,7 +36,7 @@ class Trending(Model):
         return ClosedForm(CountScorer(self.counts(train), "trending" if train.has_times else "popular"))
 
     def counts(self, train: Ratings) -> Array:
-        if train.times is None:
+        if train.times is None or train.log.end is None:
             return train.item_counts
         weights = decay(ages_in_days(train.times.view(np.int64), train.log.end), self.half_life)
         return np.bincount(train.item_codes, weights, len(train.items))

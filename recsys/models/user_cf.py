@@ -43,11 +43,14 @@ class UserCF(NeighbourModel):
         return len(train.users), train.item_counts
 
     def start(self, train: Ratings) -> Trainer:
-        preference, matrix = Preference.of(train, self.weighted), train.matrix
-        near = nearest(with_values(matrix, preference.weights(matrix.data)), self.shrinkage, self.neighbours)
-        rule = self.shrinkage, self.neighbours
+        preference = Preference.of(train, self.weighted, self.half_life)
+        weights, rule = preference.training_weights(train), (self.shrinkage, self.neighbours)
+        # With a half-life, a user's row as an asker differs from their row as a neighbour.
+        near, aged = (None, weights.data) if self.half_life else (nearest(weights, *rule), None)
         return ClosedForm(
-            UserScorer(preference, matrix, near, *rule, self.damping(train), baseline_if_rated(train))
+            UserScorer(
+                preference, train.matrix, near, *rule, self.damping(train), baseline_if_rated(train), aged
+            )
         )
 
 
@@ -56,11 +59,12 @@ class UserCF(NeighbourModel):
 class UserScorer(NeighbourScorer):
     preference: Preference
     values: csr_array
-    near: csr_array
+    near: csr_array | None
     shrinkage: float
     neighbours: int
     damping: Array
     biases: Biases | None
+    aged_weights: Array | None = None
 
     def raw_scores(self, batch: UserBatch) -> Array:
         return sparse_product(self._near(batch), self._weights)
@@ -78,15 +82,22 @@ class UserScorer(NeighbourScorer):
         return shares * self.damping[items[entry_rows(own)]]
 
     def _near(self, batch: UserBatch) -> csr_array:
-        if batch.known:
+        if batch.known and self.near is not None:
             return self.near[batch.rows]
         own = batch.weights(self.preference)
-        overlap = np.ascontiguousarray((self._weights @ own.T.toarray()).T)
+        overlap = sparse_product(own, self._weights_by_item)
+        if batch.known:
+            overlap[np.arange(len(batch)), batch.rows] = 0
         return strongest(overlap, lengths_of(own), self._lengths, self.shrinkage, self.neighbours)
 
     @cached_property
     def _weights(self) -> csr_array:
-        return with_values(self.values, self.preference.weights(self.values.data))
+        aged = self.aged_weights
+        return with_values(self.values, self.preference.weights(self.values.data) if aged is None else aged)
+
+    @cached_property
+    def _weights_by_item(self) -> csr_array:
+        return self._weights.T.tocsr()
 
     @cached_property
     def _lengths(self) -> Array:

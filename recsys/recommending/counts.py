@@ -20,3 +20,6 @@ class CountScorer(Scorer):
 
     def plain_bases(self, batch: UserBatch, items: Array) -> Array:
         return bases_of(self.basis, items)
+
+    def common_basis(self) -> Basis:
+        return self.basis

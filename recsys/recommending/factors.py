@@ -11,7 +11,7 @@ from recsys.compute.simd import as_rows, is_padded
 from recsys.data.preference import Preference
 from recsys.data.storable import storable
 from recsys.errors import InputError
-from recsys.recommending.scorer import Biases, Scorer, UserBatch
+from recsys.recommending.scorer import LARGEST_SCALE, Biases, Scorer, UserBatch
 
 
 @storable("LeastSquares")
@@ -28,9 +28,8 @@ class LeastSquares:
     ridge_growth: float = 0.0
     exact: bool = False
 
-    def terms(self, values: Array) -> tuple[Array, Array]:
+    def terms(self, weights: Array) -> tuple[Array, Array]:
         """For each cell: its confidence above that of an empty cell, and its pull towards 1."""
-        weights = self.preference.weights(values)
         extra = self.confidence * weights
         return extra, extra + np.minimum(weights, 1)
 
@@ -95,6 +94,14 @@ class FactorScorer(Scorer):
             scores += self.biases.mean + user_biases[:, None]
         return scores
 
+    def relative_scores(self, batch: UserBatch, items: Array | None = None) -> Array:
+        """Without the biases, which are the same for anyone. The Gram matrix gives the scores' length."""
+        rows = self._rows(batch)[0]
+        lengths = np.sqrt(np.einsum("ij,ij->i", rows @ self._gram, rows).clip(min=LARGEST_SCALE**-2))
+        if items is None:
+            return rows @ self.item_factors.T / lengths[:, None]
+        return np.einsum("if,ipf->ip", rows, self.item_factors[items]) / lengths[:, None]
+
     def rating_biases(self) -> Biases | None:
         return self.biases
 
@@ -114,7 +121,7 @@ class FactorScorer(Scorer):
         if not (self.least_squares and self.least_squares.exact):
             return None
         history, (spectrum, turned) = batch.history, self._eigenbasis
-        extra, pulls = self.least_squares.terms(history.data)
+        extra, pulls = self.least_squares.terms(batch.weights(self.least_squares.preference).data)
         lengths, shares = np.diff(history.indptr), np.zeros((history.nnz, items.shape[1]), dtype=np.float32)
         # A share is pull · q_j A⁻¹ q_i. Users with equally long histories are solved together.
         for length in np.unique(lengths[lengths > 0]):
@@ -141,15 +148,16 @@ class FactorScorer(Scorer):
         if self.biases:
             rows = np.array([self._fit_rater(row.indices, row.data, self.biases) for row in batch.history])
             return np.ascontiguousarray(rows[:, :-1], dtype=np.float32), rows[:, -1].astype(np.float32)
-        return np.array(
-            [self._fit_ranker(row.indices, row.data) for row in batch.history], np.float32
-        ), np.empty(0)
-
-    def _fit_ranker(self, items: Array, values: Array) -> Array:
-        """A newcomer's factors, by the regression that training would have made."""
         # Where the model names no regression, a plain one stands in.
         problem = self.least_squares or LeastSquares(Preference(), 1.0, 1e-3 * self._gram.trace() + 1e-9)
-        (extra, pulls), had = problem.terms(values), self.item_factors[items]
+        fitted = [
+            self._fit_ranker(problem, row.indices, row.data) for row in batch.weights(problem.preference)
+        ]
+        return np.array(fitted, np.float32), np.empty(0)
+
+    def _fit_ranker(self, problem: LeastSquares, items: Array, weights: Array) -> Array:
+        """A newcomer's factors, by the regression that training would have made."""
+        (extra, pulls), had = problem.terms(weights), self.item_factors[items]
         ridge = problem.ridges(np.array([len(items)])) * np.eye(len(self._gram))
         return np.linalg.solve(self._gram + ridge + (had.T * extra) @ had, pulls @ had)
 

@@ -92,13 +92,16 @@ class Evaluator:
         log = self.test.log
         users, items = (
             (known.get_indexer(ids.labels) < 0)[ids.codes[log.positive]]
-            for ids, known in ((log.users, self.train.users), (log.items, self.train.items))
+            for ids, known in ((log.users, self.train.users), (log.items, self.train.log.pairs.items.labels))
         )
         return len(users), int(users.sum()), int(items.sum())
 
-    def lists(self, scorer: Scorer) -> Array:
-        ranker = TopNRanker(scorer, item_offsets(scorer, self.train), self.seen)
-        return ranker.top(UserBatch(self.train, self.users), self.n)[0]
+    def lists(self, scorer: Scorer, fitted_on: Ratings | None = None) -> Array:
+        """`fitted_on` is the view of the training data that the scorer has, if that adds new items."""
+        train = fitted_on or self.train
+        return TopNRanker(scorer, item_offsets(scorer, train), self.seen).top(
+            UserBatch(train, self.users), self.n
+        )[0]
 
     def predicted_ratings(self, scorer: Scorer) -> Array:
         return predict_known(scorer, self.train, *self.codes)
@@ -107,7 +110,7 @@ class Evaluator:
         predicted = (
             self.predicted_ratings(fitted.scorer).astype(np.float32) if fitted.predicts_ratings else None
         )
-        return Predictions(self.lists(fitted.scorer), predicted)
+        return Predictions(self.lists(fitted.scorer, fitted.ratings), predicted)
 
     def rmse(self, predicted: Array) -> float:
         return _mean(np.square(predicted - self.test.values)) ** 0.5
@@ -117,9 +120,7 @@ class Evaluator:
 
     def list_quality(self, lists: Array) -> dict[str, Array]:
         """The list metrics for each of `users`: NaN for those with nothing to hit."""
-        relevant, keys = self._relevant
-        asked = self.users[:, None] * len(self.train.items) + lists
-        hits = (keys[np.searchsorted(keys, asked)] == asked) & (lists != NOTHING)
+        relevant, hits = self.possible_hits, self.is_hit(self.users[:, None], lists)
         discounts = 1 / np.log2(np.arange(self.n) + 2)
         judged = np.where(relevant > 0, 1.0, np.nan)
         ideal = np.cumsum(discounts)[np.clip(relevant, 1, self.n) - 1]
@@ -130,18 +131,28 @@ class Evaluator:
             "ndcg": judged * (hits @ discounts[: lists.shape[1]]) / ideal,
         }
 
+    def is_hit(self, users: Array, items: Array) -> Array:
+        return is_stored(self._hits[1], users, items)
+
+    @property
+    def possible_hits(self) -> Array:
+        """How many items each of `users` could hit, cold ones included."""
+        return self._hits[0][self.users]
+
     @cached_property
-    def _relevant(self) -> tuple[Array, Array]:
-        """How many items each user could hit, cold ones included, and the sorted keys of the warm ones."""
-        users, items = self.codes
+    def _hits(self) -> tuple[Array, csr_array]:
+        """Each user's number of hits, and the cells of those that some model could list."""
+        listable = self.train.with_new_items
+        users, items = self.test.codes_in(listable)
         liked = users >= 0
         if self.threshold != ANY_RATING:
             liked &= self.test.values > self.threshold
         for seen in self.seen:
-            liked &= ~is_stored(seen, users, items)
-        counts = np.bincount(users[liked], minlength=len(self.train.users))[self.users]
-        keys = (users.astype(np.int64) * len(self.train.items) + items)[liked & (items >= 0)]
-        return counts, np.append(np.sort(keys), np.iinfo(np.int64).max)
+            liked &= ~is_stored(seen, users, np.where(items < seen.shape[1], items, -1))
+        counts, known = np.bincount(users[liked], minlength=len(self.train.users)), liked & (items >= 0)
+        return counts, csr_array(
+            (np.ones(known.sum(), dtype=bool), (users[known], items[known])), listable.shape
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -189,18 +200,18 @@ class Evaluation(Mapping[str, float]):
                 "mae": _mean(abs(predicted - evaluator.test.values)),
             }
         metrics |= {name: _mean(values) for name, values in evaluator.list_quality(lists).items()}
-        listed = lists[lists != NOTHING]
-        times_listed = np.bincount(listed, minlength=len(evaluator.train.items)).astype(float)
+        listed, counts = lists[lists != NOTHING], evaluator.train.with_new_items.item_counts
+        times_listed = np.bincount(listed, minlength=len(counts)).astype(float)
         # Two lists share an item once for each pair of lists that hold it.
         in_common, possible = float(times_listed @ (times_listed - 1)), (len(lists) - 1) * len(listed)
         users, items = evaluator.codes
         return metrics | {
-            "coverage": float((times_listed > 0).mean()),
-            "popularity": _mean(np.log1p(evaluator.train.item_counts[listed])),
+            "coverage": float((times_listed > 0)[counts > 0].mean()),
+            "popularity": _mean(np.log1p(counts[listed])),
             "personalization": 1 - in_common / possible if possible else np.nan,
             "users": int(self.per_user["ndcg"].notna().sum()),
             "cold_users": len(np.unique(evaluator.test.user_codes[users < 0])),
-            "cold_items": len(np.unique(evaluator.test.item_codes[items < 0])),
+            "cold_items": len(np.unique(evaluator.test.item_codes[(items < 0) | (counts[items] == 0)])),
         }
 
 

@@ -11,7 +11,7 @@ from recsys.compute.parallel import parallel_map, spans
 from recsys.compute.products import block_size
 from recsys.compute.top_n import NOTHING, best_columns, empty_places
 from recsys.data.ratings import Ratings
-from recsys.recommending.scorer import Scorer, UserBatch
+from recsys.recommending.scorer import Exclusions, Scorer, UserBatch
 
 _NICHE_POOL = 200
 _TIE_BREAK = 1e-9
@@ -62,15 +62,16 @@ class TopNRanker:
         return items, scores
 
     def _block(self, batch: UserBatch, n: int) -> tuple[Array, Array]:
-        scores = self.scorer.scores(batch)
+        pool = n if self.rarity is None else max(_NICHE_POOL, 3 * n)
+        scores = self.scorer.scores_for_lists(batch, Exclusions(self.offsets, self.seen), pool)
         for seen in self.seen:
             mask_seen(scores, batch.rows, seen)
+        items, scores = best_columns(scores, self.offsets, pool)
         if self.rarity is None:
-            return best_columns(scores, self.offsets, n)
-        items, scores = best_columns(scores, self.offsets, max(_NICHE_POOL, 3 * n))
-        pool = np.ma.masked_array(scores, items == NOTHING)
-        tilt = np.ma.masked_array(self.rarity[items], pool.mask)
-        scores = (pool + pool.std(axis=1)[:, None] * (tilt - tilt.mean(axis=1)[:, None])).filled(-np.inf)
+            return items, scores
+        kept = np.ma.masked_array(scores, items == NOTHING)
+        tilt = np.ma.masked_array(self.rarity[items], kept.mask)
+        scores = (kept + kept.std(axis=1)[:, None] * (tilt - tilt.mean(axis=1)[:, None])).filled(-np.inf)
         order = np.argsort(-scores, axis=1, kind="stable")[:, :n]
         return np.take_along_axis(items, order, axis=1), np.take_along_axis(scores, order, axis=1)
 

@@ -1,19 +1,25 @@
 """Which of a user's own items are the reasons for a recommendation."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array, entry_rows
 from recsys.compute.jit import kernel
-from recsys.compute.parallel import balanced_spans, parallel_map
-from recsys.compute.products import row_dots
+from recsys.compute.parallel import balanced_spans, parallel_map, spans
+from recsys.compute.products import block_size, row_dots
 from recsys.compute.top_n import NOTHING, empty_places, insert
 from recsys.data.preference import disliked
-from recsys.recommending.scorer import UserBatch, bases_of
+from recsys.recommending.scorer import BASES, UserBatch, bases_of
 from recsys.recommending.similarity import EmbeddingSpace
+
+_USUAL_USERS = 128
+# A history counts as lifting an item to this many times its usual score, unless that is next to nothing.
+_LIFT, _LEAST_SCORE = 1.2, 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,46 +44,103 @@ def _strongest(weights: Array, starts: Array, cells: Array, best: Array) -> None
                     insert(cells, best, row * places + place, cell, weights[cell, place])
 
 
-def find_reasons(
-    space: EmbeddingSpace, batch: UserBatch, items: Array, n: int, complete: bool = False
-) -> Reasons:
-    """The n strongest reasons for each of `items` (users × places).
+@dataclass(frozen=True, eq=False)
+class Explainer:
+    """Finds a model's reasons. It cites a history only where that lifts an item above what anyone gets."""
 
-    A reason has a positive weight and was not disliked. `complete` lifts both conditions.
-    """
-    if (bases := space.scorer.plain_bases(batch, items)) is not None:
-        return Reasons(*empty_places(items.size, n), bases)
-    history = batch.history
-    targets = items[entry_rows(history)]
-    weights = space.scorer.contributions(batch, items)
-    exact = weights is not None
-    if weights is None:
-        directions = space.directions("items")
+    space: EmbeddingSpace
+
+    def reasons(self, batch: UserBatch, items: Array, n: int) -> Reasons:
+        """The n strongest for each of `items` (users × places). Each has a positive weight, and was liked."""
+        scorer, history = self.space.scorer, batch.history
+        if (bases := scorer.plain_bases(batch, items)) is not None:
+            return Reasons(*empty_places(items.size, n), bases)
+        owners = entry_rows(history)
+        weights, bases = self._personal(batch, items)
+        weights[disliked(history.data, self.space.ratings)] = 0
+        itself = items[owners] == history.indices[:, None]
+        cells, best = _top(np.where(itself, 0, weights), history, n, floor=0)
+        cited = (cells[:, 0] != NOTHING).reshape(items.shape)
+        if not scorer.is_all_personal:
+            cited &= self.is_lifted(batch, items, _LIFT)
+        bases = np.where(cited, bases, bases_of(scorer.common_basis(), items))
+        bases[cited & (self.space.ratings.item_counts[items] == 0)] = BASES.get_loc("new")
+        # An item of their own is there for itself, unless the model scores it from the others alone.
+        rows, places = np.nonzero(itself & (scorer.favours_own() | (weights > 0)))
+        bases[owners[rows], places], cited[owners[rows], places] = BASES.get_loc("bought before"), False
+        cells[~cited.ravel()] = NOTHING
+        return Reasons(cells, best, bases)
+
+    def account(self, batch: UserBatch, items: Array) -> Reasons:
+        """The weight of every cell of one user's history, whatever its sign."""
+        if (bases := self.space.scorer.plain_bases(batch, items)) is not None:
+            return Reasons(*empty_places(items.size, 1), bases)
+        weights, bases = self._personal(batch, items)
+        return Reasons(*_top(weights, batch.history, batch.history.nnz, -np.inf), bases)
+
+    def _personal(self, batch: UserBatch, items: Array) -> tuple[Array, Array]:
+        """Each history cell's weight for each of its user's items, and the basis of those weights."""
+        scorer, history = self.space.scorer, batch.history
+        members, which = scorer.causes(batch, items) or ([scorer], np.zeros(items.shape, dtype=int))
+        weights, bases = np.zeros((history.nnz, items.shape[1]), np.float32), bases_of("popular", items)
+        for number in np.unique(which[which >= 0]):
+            member, chosen = members[number], which == number
+            own, basis = member.contributions(batch, items), member.contribution_basis
+            if own is None:
+                own, basis = self._similarities(history, items), "similarity"
+            np.copyto(weights, own, where=chosen[entry_rows(history)])
+            bases[chosen] = BASES.get_loc(basis)
+        return weights, bases
+
+    def _similarities(self, history: csr_array, items: Array) -> Array:
+        directions, targets = self.space.directions("items"), items[entry_rows(history)]
         had = np.repeat(history.indices, items.shape[1])
-        weights = row_dots(directions, had, directions, targets.ravel()).reshape(targets.shape)
-        weights[targets == history.indices[:, None]] = -np.inf
-    if not complete:
-        weights[disliked(history.data, space.ratings)] = -np.inf
-    cells, best = empty_places(items.size, n, -np.inf if complete else 0)
+        return row_dots(directions, had, directions, targets.ravel()).reshape(targets.shape)
+
+    def is_lifted(self, batch: UserBatch, items: Array, times: float) -> Array:
+        """Which of `items` score this many times as much for their user as for anyone."""
+        return self.space.scorer.relative_scores(batch, items) > times * self._usual[items] + _LEAST_SCORE
+
+    @cached_property
+    def _usual(self) -> Array:
+        """Each item's mean relative score, over a sample of the users who do not have it."""
+        ratings = self.space.ratings
+        sample = UserBatch(
+            ratings, np.unique(np.linspace(0, len(ratings.users) - 1, _USUAL_USERS, dtype=np.int32))
+        )
+        sums, counts = np.zeros((2, len(ratings.items)), dtype=np.float32)
+        for span in spans(len(sample), block_size(len(sums))):
+            scores, history = self.space.scorer.relative_scores(some := sample[span]), some.history
+            weights = np.ones_like(scores)
+            weights[entry_rows(history), history.indices] = 1e-3  # they count only if all have it
+            sums += (weights * scores.clip(min=0)).sum(axis=0)
+            counts += weights.sum(axis=0)
+        return sums / counts
+
+
+def _top(weights: Array, history: csr_array, n: int, floor: float) -> tuple[Array, Array]:
+    cells, best = empty_places(history.shape[0] * weights.shape[1], max(n, 1), floor)
     _strongest(np.ascontiguousarray(weights, np.float32), history.indptr.astype(np.int32), cells, best)
-    return Reasons(cells, best, bases_of("contribution" if exact else "similarity", items))
+    return cells, best
 
 
 def reason_ids(
-    space: EmbeddingSpace, batch: UserBatch, items: Array, n: int
+    explainer: Explainer, batch: UserBatch, items: Array, n: int
 ) -> tuple[pd.arrays.ArrowExtensionArray, Array]:
     """For each cell of `items`: a list of up to n item ids behind it, and the basis of its reasons."""
 
     def block(rows: slice) -> tuple[Array, Array]:
         some, listed = batch[rows], items[rows].clip(min=0)
-        found = find_reasons(space, some, listed, n)
+        found = explainer.reasons(some, listed, n)
         return np.append(some.history.indices, NOTHING)[found.cells], found.bases.ravel()
 
     starts = np.r_[0, np.cumsum(np.diff(batch.source.matrix.indptr)[batch.rows])]
-    pieces = balanced_spans(starts, row_cost=100, piece_cost=400_000 // items.shape[1] + 1)
+    # A piece must also be small enough to score every item for.
+    row_cost = 100 + len(explainer.space.ratings.items) // (10 * items.shape[1])
+    pieces = balanced_spans(starts, row_cost, piece_cost=400_000 // items.shape[1] + 1)
     blocks = parallel_map(block, pieces) or [(np.empty((0, n), dtype=np.int32), np.empty(0, dtype=np.int8))]
     codes, bases = (np.concatenate(column) for column in zip(*blocks, strict=True))
     filled = codes != NOTHING
-    ids = pa.array(space.ratings.items.take(codes[filled]), pa.large_string())
+    ids = pa.array(explainer.space.ratings.items.take(codes[filled]), pa.large_string())
     lists = pa.ListArray.from_arrays(np.r_[0, np.cumsum(filled.sum(axis=1))], ids)
     return pd.arrays.ArrowExtensionArray(lists), bases

@@ -20,8 +20,9 @@ from recsys.data.storable import storable
 from recsys.data.timeline import Timeline
 from recsys.errors import InputError
 from recsys.recommending.counts import CountScorer
+from recsys.recommending.focus import FocusedScorer
 from recsys.recommending.ranking import predict_known
-from recsys.recommending.reasons import find_reasons, reason_ids
+from recsys.recommending.reasons import Explainer, reason_ids
 from recsys.recommending.rules import Order, Rules
 from recsys.recommending.scorer import BASES, Biases, Newcomer, Scorer, UserBatch
 from recsys.recommending.similarity import EmbeddingSpace
@@ -37,6 +38,7 @@ class Recommender:
     """What `Model.fit` returns. `held_out` marks the validation items, which lists leave out too.
 
     `repeats` says whether it was fitted to list items that a user has, which is then its lists' default.
+    `focus` is the default of `recommend_for`.
     """
 
     model: Settings
@@ -45,6 +47,7 @@ class Recommender:
     history: pd.DataFrame
     held_out: csr_array | None = None
     repeats: bool = False
+    focus: bool = False
 
     def __post_init__(self) -> None:
         self.scorer.check(self.ratings.shape)
@@ -59,6 +62,15 @@ class Recommender:
     @cached_property
     def space(self) -> EmbeddingSpace:
         return EmbeddingSpace(self.scorer, self.ratings)
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self.space)
+
+    @property
+    def signals(self) -> pd.Series | None:
+        """For a two-stage model, each signal's share of what the trees gained."""
+        return self.scorer.signal_shares()
 
     def predict(self, users: Any, items: Any, unknown: Literal["error", "baseline"] = "error") -> Array:
         """The rating of each (user, item) pair, in the file's units and within its scale."""
@@ -117,7 +129,7 @@ class Recommender:
         codes = everyone if users is None else codes_of(users, self.ratings.users, "user")
         seen = (self.ratings.matrix,) if self.held_out is None else (self.ratings.matrix, self.held_out)
         batch = UserBatch(self.ratings, codes)
-        return self._top_n(self.scorer, batch, self.ratings.users, seen, n, reasons, rules)
+        return self._top_n(self.explainer, batch, self.ratings.users, seen, n, reasons, rules)
 
     def recommend_for(
         self,
@@ -125,6 +137,7 @@ class Recommender:
         n: int = 10,
         *,
         reasons: int = 0,
+        focus: bool | None = None,
         categories: Collection[str] | None = None,
         allow: Collection[Any] | None = None,
         block: Collection[Any] | None = None,
@@ -134,7 +147,9 @@ class Recommender:
     ) -> pd.DataFrame:
         """A list for someone new, from {item: value} or from items alone, which count as liked.
 
-        With nothing to go on it holds popular items, and `.attrs["popular"]` is true.
+        Give the items in the order in which they came. With `focus`, the model chooses only among items
+        that are close to them, however popular others are. With nothing to go on the list holds popular
+        items, and `.attrs["popular"]` is true.
         """
         rules = Rules(
             categories=categories, allow=allow, block=block, repeats=repeats, niche=niche, order=order
@@ -143,10 +158,13 @@ class Recommender:
         values, (low, high) = batch.history.data, self.ratings.scale
         only_dislikes = self.ratings.kind == "ratings" and bool((values < (low + high) / 2).all())
         popular = not len(values) or (only_dislikes and not self.scorer.ranks_by_rating())
-        scorer = self.scorer
+        explainer = self.explainer
         if popular:
-            scorer, rules = CountScorer(self.ratings.item_counts), replace(rules, order="default")
-        frame = self._top_n(scorer, batch, pd.Index([NEWCOMER]), (batch.history,), n, reasons, rules)
+            explainer = Explainer(EmbeddingSpace(CountScorer(self.ratings.item_counts), self.ratings))
+            rules = replace(rules, order="default")
+        elif (self.focus if focus is None else focus) and not only_dislikes:
+            explainer = self._focused
+        frame = self._top_n(explainer, batch, pd.Index([NEWCOMER]), (batch.history,), n, reasons, rules)
         frame.attrs["popular"] = popular
         return frame
 
@@ -178,8 +196,10 @@ class Recommender:
         """
         users, items = self._pairs([user], [item])
         batch = UserBatch(self.ratings, users)
-        count = batch.history.nnz if n is None else min(checked_length(n), batch.history.nnz)
-        found = find_reasons(self.space, batch, items[None], count, complete=n is None)
+        if n is None:
+            found = self.explainer.account(batch, items[None])
+        else:
+            found = self.explainer.reasons(batch, items[None], min(checked_length(n), batch.history.nnz))
         filled = found.cells != NOTHING
         cells = found.cells[filled]
         own = {"item": self.ratings.items[batch.history.indices[cells]], "value": batch.history.data[cells]}
@@ -189,6 +209,10 @@ class Recommender:
     def save(self, path: archive.PathLike | IO[bytes]) -> None:
         """One file with the model, its settings and its training data. `recsys.load` opens it."""
         archive.write(path, self)
+
+    @cached_property
+    def _focused(self) -> Explainer:
+        return Explainer(EmbeddingSpace(FocusedScorer(self.explainer), self.ratings))
 
     def _biases(self) -> Biases:
         if (biases := self.scorer.rating_biases()) is None:
@@ -223,12 +247,13 @@ class Recommender:
         matrix = csr_array((values[first], distinct, np.array([0, len(first)], dtype=np.int32)), (1, count))
         # The items are taken to have come just now, in the order given.
         steps = np.arange(len(codes), dtype=np.int32)[::-1]
-        timeline = Timeline(np.array([0, len(codes)]), codes, values, np.zeros_like(values), steps, count)
+        ages = np.zeros_like(values) if self.ratings.has_times else steps.astype(np.float32)
+        timeline = Timeline(np.array([0, len(codes)]), codes, values, ages, steps, count)
         return UserBatch(Newcomer(matrix, timeline), np.zeros(1, np.int32))
 
     def _top_n(
         self,
-        scorer: Scorer,
+        explainer: Explainer,
         batch: UserBatch,
         ids: pd.Index,
         seen: tuple[csr_array, ...],
@@ -236,6 +261,7 @@ class Recommender:
         reasons: int,
         rules: Rules,
     ) -> pd.DataFrame:
+        scorer = explainer.space.scorer
         if rules.repeats is None:
             rules = replace(rules, repeats=self.repeats)
         if rules.order == "rating" and not scorer.ranks_by_rating():
@@ -249,8 +275,7 @@ class Recommender:
         listed |= {"item": self.ratings.items.take(items[filled]), "score": scores[filled]}
         frame = pd.DataFrame(listed, copy=False)
         if reasons:
-            space = self.space if scorer is self.scorer else EmbeddingSpace(scorer, self.ratings)
-            cited, bases = reason_ids(space, batch, items, reasons)
+            cited, bases = reason_ids(explainer, batch, items, reasons)
             frame = frame.assign(because=cited[filled.ravel()], basis=BASES.take(bases[filled.ravel()]))
         if short := int((filled.sum(axis=1) < n).sum()):
             frame.attrs["note"] = rules.shortfall(self.ratings, n, short)

@@ -1,22 +1,36 @@
 """The small interface between a trained model and the `Recommender`. It knows codes, never ids."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias, get_args
+from typing import ClassVar, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from recsys.compute.arrays import Array, is_stored, with_values
+from recsys.compute.arrays import Array, is_stored
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
 from recsys.data.timeline import Timeline
 
-Basis: TypeAlias = Literal["contribution", "similarity", "popular", "trending", "bought before"]
+Basis: TypeAlias = Literal[
+    "contribution", "similarity", "follows", "content", "new", "popular", "trending", "bought before"
+]
+LARGEST_SCALE = 1e3
 BASES = pd.Index(get_args(Basis))
+
+
+def inverse_norms(scores: Array) -> Array:
+    """The factor that brings each user's scores to length 1."""
+    return 1 / np.maximum(np.sqrt(np.einsum("ij,ij->i", scores, scores)), np.float32(1e-12))
+
+
+def relative_scales(scores: Array) -> Array:
+    """Like `inverse_norms`, but scores that are all next to nothing stay so."""
+    return inverse_norms(scores).clip(max=LARGEST_SCALE)
 
 
 def bases_of(basis: Basis, items: Array) -> Array:
@@ -38,6 +52,10 @@ class UserBatch:
 
     source: Ratings | Newcomer
     rows: Array
+
+    @classmethod
+    def everyone(cls, ratings: Ratings) -> "UserBatch":
+        return cls(ratings, np.arange(len(ratings.users), dtype=np.int32))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -64,7 +82,7 @@ class UserBatch:
         return is_stored(self.history, np.arange(len(self))[:, None], items)
 
     def weights(self, preference: Preference) -> csr_array:
-        return with_values(self.history, preference.weights(self.history.data))
+        return preference.history_weights(self.history, lambda: self.timeline)
 
 
 @storable("Biases")
@@ -85,10 +103,49 @@ class Biases:
         return self.mean + user + np.where(items < 0, self.new_item, self.items[items])
 
 
+@dataclass(frozen=True, eq=False)
+class Exclusions:
+    """What may not be listed: the cells of `seen`, whose rows are users, and items with an offset of -inf."""
+
+    offsets: Array
+    seen: tuple[csr_array, ...]
+
+
 class Scorer(ABC):
+    # What the weights of `contributions` are called.
+    contribution_basis: ClassVar[Basis] = "contribution"
+    # Whether an item is only ever listed for the history's sake, and never for being popular.
+    is_all_personal: ClassVar[bool] = False
+
     @abstractmethod
     def scores(self, batch: UserBatch) -> Array:
         """Users × items, higher is better, in a new C-contiguous float32 array."""
+
+    def scores_for_lists(self, batch: UserBatch, exclusions: Exclusions, n: int) -> Array:
+        """`scores`, from a scorer that may rule out all but n or more of the items that are not excluded."""
+        return self.scores(batch)
+
+    def relative_scores(self, batch: UserBatch, items: Array | None = None) -> Array:
+        """Scores that can be compared between users, for their `items` (users × places) or for all."""
+        scores = self.scores(batch)
+        scales = relative_scales(scores)[:, None]
+        return scales * (scores if items is None else np.take_along_axis(scores, items, axis=1))
+
+    def causes(self, batch: UserBatch, items: Array) -> "tuple[Sequence[Scorer], Array] | None":
+        """For a scorer made of others: those, and which one put each of `items` on its list."""
+        return None
+
+    def favours_own(self) -> bool:
+        """Whether having an item raises its score, in a way that `contributions` does not show."""
+        return False
+
+    def common_basis(self) -> Basis:
+        """Why it lists an item that the user's history does not lift."""
+        return "popular"
+
+    def signal_shares(self) -> pd.Series | None:
+        """How much each signal counts, in a model that weighs several."""
+        return None
 
     def check(self, shape: tuple[int, int]) -> None:  # noqa: B027
         """Raise if it was not made for this many users and items."""
@@ -118,6 +175,10 @@ class Scorer(ABC):
 
     def plain_bases(self, batch: UserBatch, items: Array) -> Array | None:
         """The basis of each of `items`, from a scorer whose reasons are never the user's other items."""
+        return None
+
+    def item_features(self) -> csr_array | None:
+        """Items × words, if the model tells items apart by those."""
         return None
 
     def factors(self) -> tuple[Array, Array] | None:

@@ -1,7 +1,7 @@
 """Auto and tuning. The budget is counted in estimated work, never by the clock, so a seed repeats."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import pandas as pd
@@ -13,25 +13,30 @@ from recsys.data.splitting import Split
 from recsys.data.storable import storable
 from recsys.errors import Cancelled, InputError
 from recsys.models import MODELS, Baseline, Popularity
+from recsys.models.blend import Blend
 from recsys.models.model import Model
+from recsys.models.two_stage.model import TwoStage
 from recsys.recommending.recommender import Recommender
 from recsys.search.scheduler import OnTrial, SearchScheduler
 from recsys.search.validation import Trial, ValidationExperiment
 
 Effort: TypeAlias = Literal["quick", "normal", "thorough"]
 
+# Raise this when the search itself changes.
+_VERSION = 2
 EFFORTS: dict[Effort, int] = {"quick": 1, "normal": 4, "thorough": 20}
 
 
 @storable("Search")
 @dataclass(frozen=True)
 class SearchResult:
-    """Every trial in order, and the winners. `finished` is false after cancelling."""
+    """Every trial in order, the winners, and what was skipped. `finished` is false after cancelling."""
 
     trials: tuple[Trial, ...]
     ranker: Model | None
     rater: Model | None
     finished: bool
+    skipped: tuple[str, ...] = ()
 
     @property
     def winners(self) -> list[Model]:
@@ -53,11 +58,12 @@ def trial_table(trials: Sequence[Trial]) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class AutoResult:
-    """The winners, fitted on all the ratings that the search was given."""
+    """The winners, fitted on all the ratings that the search was given, and what it could not try."""
 
     ranker: Recommender
     rater: Recommender | None
     trials: pd.DataFrame
+    skipped: tuple[str, ...]
 
 
 def auto(
@@ -81,7 +87,8 @@ def auto(
     found = search(**locals())
     assert found.ranker
     rater = found.rater.fit(ratings) if found.rater else None
-    return AutoResult(found.ranker.fit(ratings, repeats=repeats), rater, trial_table(found.trials))
+    ranker = replace(found.ranker.fit(ratings, repeats=repeats), focus=True)
+    return AutoResult(ranker, rater, trial_table(found.trials), found.skipped)
 
 
 def tune(
@@ -123,7 +130,7 @@ def search(
     if model:
         model.check(ratings, memory)
     validation = ValidationExperiment(ratings, (split or Split(seed=seed)).for_validation(ratings), repeats)
-    bases = [model] if model else list(_candidates(ratings, seed, repeats))
+    bases = [model] if model else list(_candidates(validation, seed))
     scheduler = SearchScheduler(validation, EFFORTS[effort], seed, memory, on_trial)
     finished = True
     try:
@@ -140,10 +147,17 @@ def search(
         scheduler.winner(predicts_ratings) or plain.get(predicts_ratings)
         for predicts_ratings in (False, True)
     )
-    return SearchResult(tuple(scheduler.trials), ranker, rater, finished)
+    return SearchResult(tuple(scheduler.trials), ranker, rater, finished, tuple(scheduler.skipped))
 
 
-def _candidates(ratings: Ratings, seed: int, repeats: bool) -> Iterator[Model]:
-    for kind in MODELS.values():
-        if kind().is_relevant(ratings) and (repeats or not kind.needs_repeats):
-            yield kind().with_settings(seed=seed)
+def _candidates(validation: ValidationExperiment, seed: int) -> Iterator[Model]:
+    for model in (kind() for kind in MODELS.values()):
+        if validation.can_use(model):
+            # Items that nobody has can't be judged on the past.
+            yield model.with_settings(seed=seed, new_items=False)
+
+
+def search_fingerprint() -> str:
+    """Text that changes whenever a search could give another result for the same request."""
+    kinds: list[type[Model]] = [*MODELS.values(), Blend, TwoStage]
+    return repr([_VERSION, *((kind.title, kind.version) for kind in kinds)])

@@ -8,9 +8,10 @@ import numpy as np
 from recsys.compute.workers import Mapper
 from recsys.data.ratings import Ratings
 from recsys.errors import RecsysError
-from recsys.models import ALS
+from recsys.models import ALS, Baseline, BuyAgain, NextItem, Popularity, SVDpp, Trending
 from recsys.models.model import Model
 from recsys.search.blending import best_blend
+from recsys.search.second_stage import plan_second_stage
 from recsys.search.study import Study
 from recsys.search.validation import Trial, ValidationExperiment
 
@@ -24,6 +25,11 @@ _EXPLORING_SHARE = 0.35
 _COSTLIEST_SHARE = 0.5
 # A blend is slower and harder to explain, so it must win by this share of the score.
 _BLEND_MARGIN = 0.001
+# These are tried at their defaults whatever the budget, so that no obvious choice beats Auto.
+_ESSENTIAL = (Popularity, Trending, BuyAgain, Baseline, ALS, NextItem, SVDpp)
+_ROUNDING = 1e-9
+# Where a second stage follows: the share of the budget for single models, and for each of its fits.
+_SINGLES_SHARE, _SECOND_STAGE_SHARE = 0.8, 1.5
 
 
 def search_budget(train: Ratings, effort: int) -> float:
@@ -45,7 +51,9 @@ class SearchScheduler:
         self.validation, self.effort, self.seed = validation, effort, seed
         self.memory, self.on_trial = memory, on_trial
         self.trials: list[Trial] = []
+        self.skipped: list[str] = []
         self.budget, self.spent = search_budget(validation.train, effort), 0.0
+        self.expected = self.budget
 
     def winner(self, predicts_ratings: bool) -> Model | None:
         trials = [
@@ -60,18 +68,31 @@ class SearchScheduler:
             return
         values = self.validation.train.rated_values
         studies = [
-            Study(base, self.seed, not len(values) or np.ptp(values) == 0, self._cost) for base in bases
+            Study(
+                base,
+                self.seed,
+                not len(values) or np.ptp(values) == 0,
+                self.validation.half_lives,
+                self._cost,
+            )
+            for base in bases
         ]
         # Rankers and rating predictors compete apart, each with a budget of their own.
         rankers = [study for study in studies if not study.base.predicts_ratings]
         raters = [study for study in studies if study.base.predicts_ratings]
         groups = [candidates for candidates in (rankers, raters) if candidates]
-        budgets = self.budget * np.array([1 - _RATING_SHARE, _RATING_SHARE] if len(groups) == 2 else [1])
+        in_two_stages = len(studies) > 1 and self.validation.rule.method != "random"
+        singles = self.budget * (_SINGLES_SHARE if in_two_stages else 1)
+        self.expected = singles + in_two_stages * _SECOND_STAGE_SHARE * self.budget
+        budgets = singles * np.array([1 - _RATING_SHARE, _RATING_SHARE] if len(groups) == 2 else [1])
         for candidates, budget in zip(groups, budgets, strict=True):
             for study in candidates:
                 first = study.first_cost(_COSTLIEST_SHARE * budget if len(studies) > 1 else np.inf)
                 study.allowance = max(_EXPLORING_SHARE * budget / len(candidates), first)
+                if isinstance(study.base, _ESSENTIAL):
+                    study.allowance = max(study.allowance, _ROUNDING + study.essential_cost)
         self._rounds(studies, mapper, width=1, most=max(4, _UNIT_TRIALS * self.effort // 5))
+        self.skipped += [self._why_skipped(study.base) for study in studies if not study.trials]
         leaders = []
         for candidates, budget in zip(groups, budgets, strict=True):
             best = _ranked(candidates)[:2]
@@ -85,6 +106,30 @@ class SearchScheduler:
         for candidates, budget in zip(groups, budgets, strict=True):
             if len(studies) > 1 and (ranked := _ranked(candidates)):
                 self._blend(ranked, budget)
+        if in_two_stages:
+            self._second_stage(_ranked(rankers), mapper)
+
+    def _why_skipped(self, model: Model) -> str:
+        if self._cost(model) == np.inf:
+            needed = model.estimated_bytes(self.validation.ratings)
+            return f"{model.title} would need about {needed / 1e6:,.0f} MB of memory."
+        return f"{model.title} would take too long at this effort."
+
+    def _second_stage(self, ranked: list[tuple[Study, Trial]], mapper: Mapper) -> None:
+        # More of the leading kind add another view, such as a shorter memory.
+        models = [trial.model for _, trial in ranked] + [trial.model for trial in _runners_up(ranked)]
+        planned = plan_second_stage(
+            self.validation, models, _SECOND_STAGE_SHARE * self.budget, self.memory, self.seed
+        )
+        if not planned:
+            self.skipped.append("The second stage would need too much time or memory at this effort.")
+            return
+        (trial,) = mapper(ValidationExperiment.run_trial, [planned])
+        self.spent = self.expected
+        if trial.objective > -np.inf:
+            self._record(trial)
+        else:
+            self.skipped.append("The second stage found too few hits in earlier windows to learn from.")
 
     def _cost(self, model: Model) -> float:
         try:
@@ -105,9 +150,7 @@ class SearchScheduler:
 
     def _blend(self, ranked: list[tuple[Study, Trial]], budget: float) -> None:
         """Try a blend of the best of three kinds and the leading kind's runners-up, as the budget allows."""
-        study, leader = ranked[0]
-        # Late trials lie too close to the leader to add anything.
-        runners_up = sorted(study.trials[:8], key=lambda each: -each.objective)[:2]
+        leader, runners_up = ranked[0][1], _runners_up(ranked)
         finalists = [
             each for each in (*(trial for _, trial in ranked[:3]), *runners_up) if each.objective > -np.inf
         ]
@@ -125,10 +168,16 @@ class SearchScheduler:
     def _record(self, trial: Trial) -> None:
         self.trials.append(trial)
         if self.on_trial:
-            self.on_trial(trial, min(1.0, self.spent / self.budget))
+            self.on_trial(trial, min(1.0, self.spent / self.expected))
 
 
 def _ranked(studies: list[Study]) -> list[tuple[Study, Trial]]:
     return sorted(
         ((each, best) for each in studies if (best := each.best)), key=lambda pair: -pair[1].objective
     )
+
+
+def _runners_up(ranked: list[tuple[Study, Trial]]) -> list[Trial]:
+    """The leading kind's two best early trials. Late ones lie too close to the leader to add anything."""
+    early = [trial for study, _ in ranked[:1] for trial in study.trials[:8] if trial.objective > -np.inf]
+    return sorted(early, key=lambda each: -each.objective)[:2]

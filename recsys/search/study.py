@@ -1,6 +1,6 @@
 """One kind of model under tuning: Optuna proposes settings, and a budget says which can be tried."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -19,12 +19,19 @@ _MOST_REFUSALS = 12
 
 
 class Study:
-    """Tries `base` and the model's `starting_points`, then mostly near the best so far.
+    """Tries `base`, the `half_lives` and the model's `starting_points`, then mostly near the best so far.
 
     Settings that are not searched stay as in `base`.
     """
 
-    def __init__(self, base: Model, seed: int, all_equal: bool, cost: Callable[[Model], float]) -> None:
+    def __init__(
+        self,
+        base: Model,
+        seed: int,
+        all_equal: bool,
+        half_lives: Sequence[float],
+        cost: Callable[[Model], float],
+    ) -> None:
         import optuna
 
         optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -33,7 +40,14 @@ class Study:
         self._space = {name: each for name, each in base.settings().items() if each.search}
         if all_equal:
             self._space.pop("weighted", None)
-        self._starts = [base, *(replace(base, **point) for point in base.starting_points)]
+        # A model whose recency is optional has it off by default.
+        optional = "half_life" in self._space and not base.settings()["half_life"].default
+        aged = [base.with_settings(half_life=days) for days in half_lives if optional]
+        if optional and not aged:
+            del self._space["half_life"]
+        points = [(aged or [base])[-1].with_settings(**point) for point in base.starting_points]
+        self._starts = [base, *aged, *points]
+        self.essential_cost = sum(each for each in map(cost, [base, *aged[:1]]) if each < np.inf)
         sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS, multivariate=False)
         self._study = optuna.create_study(direction="maximize", sampler=sampler)
         self._turns = count(1)

@@ -20,6 +20,7 @@ LAYERS = """
     recsys.recommending
     recsys.embedding
     recsys.models
+    recsys.models.two_stage
     recsys.evaluation
     recsys.search
     recsys.service

@@ -146,14 +146,18 @@ def _read(source: Source, chosen: Options) -> Reading:
     catalog, origins = Catalog.empty(), [sheet]
     if not chosen.swap and "item" in roles and roles.keys() & {"name", "category"}:
         ids = read_ids(roles["item"].cells) if matrix else entries.items
-        catalog = catalog_of(ids, ratings.items, roles.get("name"), roles.get("category"))
+        times = None if matrix or not entries.times else entries.times.values
+        catalog = catalog_of(ids, ratings.items, roles.get("name"), roles.get("category"), times)
     elif others and chosen.name is not False:
         catalog, origins = find_catalog(others, ratings.items)
     if len(catalog):
         origin = " and ".join(f"“{shorten(name)}”" for name in origins if name) or "the file"
         text = f"Found names or categories for {len(catalog):,} of {len(ratings.items):,} items in {origin}"
         ratings = replace(
-            ratings, catalog=catalog, notes=(*ratings.notes, Note("guessed", text, len(catalog)))
+            ratings,
+            has_item_file=origins != [sheet],
+            catalog=catalog,
+            notes=(*ratings.notes, Note("guessed", text, len(catalog))),
         )
     return Reading(
         ratings,

@@ -1,11 +1,13 @@
 """Item names and categories, from columns of the ratings table or from a table of items."""
 
 import re
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from recsys.compute.arrays import Array, stable_order
 from recsys.data.catalog import CATEGORY_SEPARATOR, Catalog
 from recsys.data.ids import Ids
 from recsys.data.reading.formats import words
@@ -20,13 +22,16 @@ _FLAGGED_GENRES = (
     "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy Film-Noir Horror "
     "Musical Mystery Romance Sci-Fi Thriller War Western"
 )
+_MOST_DETAILS, _LONGEST_DETAIL = 30, 500
 _NO_CATEGORY = {"", "(no genres listed)", "unknown", "\\N", "N/A", "nan"}
 
 
-def catalog_of(ids: Ids, items: pd.Index, name: Column | None, category: Column | None) -> Catalog:
-    """For each id: its first name, and the categories of all its rows. Those in `items` come first."""
+def catalog_of(
+    ids: Ids, items: pd.Index, name: Column | None, category: Column | None, times: Array | None
+) -> Catalog:
+    """For each id: its earliest name, and the categories of all its rows. Those in `items` come first."""
     every, places = _places(ids, items)
-    names = _texts(places, name).groupby(level=0).first()
+    names = _texts(places, name, times).groupby(level=0).first()
     return _catalog(every, len(items), places, names, _split(_texts(places, category), category))
 
 
@@ -55,7 +60,27 @@ def read_items(table: Table, items: pd.Index) -> Catalog:
             f"There are no names or categories among {listing(table.columns)}. "
             "Head their columns “title” and “genres”."
         )
-    return _catalog(every, len(items), places, _texts(places, name).groupby(level=0).first(), categories)
+    catalog = _catalog(every, len(items), places, _texts(places, name).groupby(level=0).first(), categories)
+    details = _details(
+        places, [column for column in others[:_MOST_DETAILS] if column not in (name, category)]
+    )
+    return replace(
+        catalog, details=pd.Index(details.reindex(every.get_indexer(catalog.items), fill_value=""))
+    )
+
+
+def _details(places: np.ndarray, columns: list[Column]) -> pd.Series:
+    """Each item's other text. A number that many items share, such as a brand's id, becomes a word."""
+    details = pd.Series("", np.unique(places[places >= 0]), dtype="str")
+    for number, column in enumerate(columns):
+        is_code = column.is_numeric and column.is_whole and len(column.filled) > 2 and column.variety < 0.5
+        if is_code or _is_wording(column):
+            texts = _texts(places, column).str.slice(0, _LONGEST_DETAIL)
+            texts = texts[~texts.index.duplicated()]
+            details += " " + (f"column{number}_" + texts if is_code else texts).reindex(
+                details.index, fill_value=""
+            )
+    return details.str.strip()
 
 
 def _id_column(table: Table, items: pd.Index) -> tuple[Column, Ids]:
@@ -88,12 +113,13 @@ def _is_grouping(column: Column) -> bool:
     return repeats or any(CATEGORY_SEPARATOR in text for text in column.filled) or len(column.sample) < 20
 
 
-def _texts(places: np.ndarray, column: Column | None) -> pd.Series:
-    """The different texts that each item has, indexed by the item's place."""
+def _texts(places: np.ndarray, column: Column | None, times: Array | None = None) -> pd.Series:
+    """The different texts that each item has, the earliest first, indexed by the item's place."""
     if column is None:
         return pd.Series([], dtype="str")
     codes, distinct_texts = distinct(column.cells)
-    pairs = pd.unique((places.astype(np.int64) * len(distinct_texts) + codes)[places >= 0])
+    order = slice(None) if times is None else stable_order(times.view(np.int64))
+    pairs = pd.unique((places.astype(np.int64) * len(distinct_texts) + codes)[order][places[order] >= 0])
     at, code = np.divmod(pairs, len(distinct_texts))
     texts = pd.Series(distinct_texts.take(code), index=at, dtype="str").str.normalize("NFC")
     return texts[texts != ""]
