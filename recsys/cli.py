@@ -88,6 +88,7 @@ def compare(
             "Also backtest on this many windows or, if the split is random, folds.", "--windows", "--folds"
         ),
     ] = 0,
+    names: Names = None,
     read: ReadOptions = None,
     effort: EffortOption = "normal",
     seed: Seed = 0,
@@ -96,10 +97,10 @@ def compare(
     """Train models on one split, and say which is best."""
     rule = recsys.Split(method=split, test_size=test_size, seed=seed, date=date, days=days)
     models = [from_spec(spec) for spec in model or () if spec.lower() != "auto"]
-    experiment = recsys.Experiment(ratings := _ratings(file, read), rule)
+    experiment = recsys.Experiment(ratings := _with_names(_ratings(file, read), names), rule, repeats)
     experiment.evaluator_for(liked_above)
     if not model:
-        models = list(_suitable(experiment.train))
+        models = list(_suitable(experiment))
     elif len(models) < len(model):
         models += _search(experiment.train, effort, seed, cluster, repeats, experiment.rule).winners
     shared: dict[str, Any] = {"repeats": repeats, "liked_above": liked_above, "executor": cluster}
@@ -168,7 +169,7 @@ def recommend(
         found = _search(ratings, effort, seed, cluster, repeats)
         assert found.ranker
         fitted, rater = (
-            _fit(found.ranker, ratings, repeats),
+            replace(_fit(found.ranker, ratings, repeats), focus=True),
             found.rater and _fit(found.rater, ratings, repeats),
         )
     if save:
@@ -235,10 +236,10 @@ def _check_targets(targets: list[Path], sources: list[Path]) -> None:
             raise recsys.InputError(f"{target} would be overwritten. Write to another file.")
 
 
-def _suitable(train: recsys.Ratings) -> Iterator[recsys.Model]:
-    for model in (kind() for kind in recsys.MODELS.values() if kind().is_relevant(train)):
+def _suitable(experiment: recsys.Experiment) -> Iterator[recsys.Model]:
+    for model in (kind() for kind in recsys.MODELS.values() if experiment.can_use(kind())):
         try:
-            model.check(train)
+            model.check(experiment.train)
             yield model
         except recsys.TrainingError as error:
             _say(f"Left out: {error}")
@@ -253,7 +254,7 @@ def _search(
     split: recsys.Split | None = None,
 ) -> SearchResult:
     with _bar("Searching") as show:
-        return search(
+        found = search(
             ratings,
             effort=effort,
             seed=seed,
@@ -262,6 +263,9 @@ def _search(
             executor=cluster,
             on_trial=lambda _, done: show(done),
         )
+    for reason in found.skipped:
+        _say(f"Skipped: {reason}")
+    return found
 
 
 def _fit(model: recsys.Model, ratings: recsys.Ratings, repeats: bool) -> Recommender:

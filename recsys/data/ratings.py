@@ -180,16 +180,21 @@ class Ratings:
     def with_catalog(self, catalog: Catalog) -> "Ratings":
         return replace(self, catalog=catalog, has_item_file=True)
 
-    @cached_property
+    @property
     def with_new_items(self) -> "Ratings":
         """A view whose items include those of the item file that nobody has.
 
         Names that came with the events do not count: in a training part, they would tell what sells later.
         """
+        return self._wider_view or self
+
+    @cached_property
+    def _wider_view(self) -> "Ratings | None":
+        # Caching `self` would make a cycle, which holds the data until the next collection.
         if not self.has_item_file or self.new_items is not None:
-            return self
+            return None
         new = self.catalog.items[self.items.get_indexer(self.catalog.items) < 0]
-        return replace(self, new_items=new.sort_values()) if len(new) else self
+        return replace(self, new_items=new.sort_values()) if len(new) else None
 
     @cached_property
     def features(self) -> csr_array:

@@ -33,11 +33,19 @@ def most_active(space: EmbeddingSpace, side: Side, most: int) -> Array:
     return np.argsort(-space.counts(side), kind="stable")[:most]
 
 
+def _shown(space: EmbeddingSpace, side: Side) -> Array:
+    """The most active rows. Items that nobody has yet get up to a tenth of the places."""
+    active, new = most_active(space, side, MOST_SHOWN), np.flatnonzero(space.counts(side) == 0)
+    return pd.unique(
+        np.r_[active[: MOST_SHOWN - min(len(new), MOST_SHOWN // 10)], new[: MOST_SHOWN // 10], active]
+    )[:MOST_SHOWN]
+
+
 def pca_map(space: EmbeddingSpace, side: Side = "items") -> Map:
     """Three axes. Those that the factors lack are zero."""
     from sklearn.decomposition import PCA
 
-    directions, shown = space.directions(side), most_active(space, side, MOST_SHOWN)
+    directions, shown = space.directions(side), _shown(space, side)
     points, explained = np.zeros((len(directions), 3), dtype=np.float32), np.zeros(3)
     if np.ptp(directions[shown], axis=0).any():
         axes = min(3, len(shown))
@@ -50,7 +58,7 @@ def tsne_map(space: EmbeddingSpace, side: Side = "items") -> Map:
     """Two axes. A row that is not shown gets the place of the most similar one that is."""
     from sklearn.manifold import TSNE
 
-    directions, shown = space.directions(side), most_active(space, side, MOST_SHOWN)
+    directions, shown = space.directions(side), _shown(space, side)
     known = directions[shown]
     if len(np.unique(known, axis=0)) < 5:
         return Map(pca_map(space, side).points[:, :2], shown)
@@ -68,7 +76,7 @@ def clusters(space: EmbeddingSpace, side: Side = "items") -> pd.Categorical:
     """A named group for every row, by k-means on the most active."""
     from sklearn.cluster import KMeans
 
-    directions, shown = space.directions(side), most_active(space, side, MOST_SHOWN)
+    directions, shown = space.directions(side), _shown(space, side)
     count = max(1, min(_CLUSTERS, len(np.unique(directions[shown[:500]].round(3), axis=0)) // 3))
     with serial_blas():
         groups = KMeans(count, n_init=1, random_state=0).fit(directions[shown]).predict(directions)
@@ -107,6 +115,8 @@ def _name(space: EmbeddingSpace, side: Side, members: Array) -> str:
     )
     telling = (own - usual)[(own > 0.25) & (own > 1.4 * usual)].nlargest(2).index
     # For users, an item that they have more often than others do says more than one that everybody has.
-    famous = np.argsort(-weights * (weights / everyone), kind="stable")[: 1 if len(telling) else 2]
+    famous = np.argsort(-weights * (weights / everyone.clip(min=1)), kind="stable")[
+        : 1 if len(telling) else 2
+    ]
     examples = "; ".join(ratings.item_names[famous])
     return f"{', '.join(telling)}: {examples}" if len(telling) else examples

@@ -136,7 +136,11 @@ class Experiment:
                 *inner, repeats=self.repeats, on_epoch=_reporter(on_progress, 0, model, curve=True)
             ).history
             stopped = stopped_at_best(model, history)
-        fitted = stopped.fit(self.train, on_epoch=_reporter(on_progress, 1, stopped, curve=history is None))
+        fitted = stopped.fit(
+            self.train,
+            repeats=self.repeats,
+            on_epoch=_reporter(on_progress, 1, stopped, curve=history is None),
+        )
         predictions = self.evaluator.predict(fitted) if self.evaluator else None
         seconds = float(fitted.history["seconds"].iloc[-1])
         return Outcome(model, stopped, fitted.history if history is None else history, predictions, seconds)

@@ -75,6 +75,13 @@ class Model(Settings, ABC):
         return any(each.factors for each in self.components)
 
     @property
+    def purpose(self) -> str:
+        """What it is for, as a heading among the models."""
+        if self.predicts_ratings:
+            return "Predicted ratings"
+        return "By order or by words" if self.needs_order or self.uses_words else "Lists by taste"
+
+    @property
     def family(self) -> str:
         return self.title
 

@@ -35,7 +35,7 @@ def described(lists: pd.DataFrame, fitted: Recommender, rater: Recommender | Non
     ratings = fitted.ratings
     frame = lists[["user", "rank", "item"]].assign(name=_names(ratings, lists["item"]), score=lists["score"])
     if rater:
-        frame["predicted_rating"] = rater.predict(lists["user"], lists["item"]).round(3)
+        frame["predicted_rating"] = rater.predict(lists["user"], lists["item"], unknown="baseline").round(3)
     if "because" in lists:
         because = pa.chunked_array(pa.array(lists["because"])).combine_chunks()
         names = pa.array(_names(ratings, pd.Index(because.flatten(), dtype="str")), pa.large_string())

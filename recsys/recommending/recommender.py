@@ -176,10 +176,15 @@ class Recommender:
         return predicted.astype(float).clip(*self.ratings.scale)
 
     def similar(self, item: Any, n: int = 10) -> pd.DataFrame:
-        """The nearest items: item, similarity."""
+        """The nearest items: item, similarity and, from a model that lists items nobody has yet, new."""
         (code,) = codes_of([item], self.ratings.items, "item")
         codes, similarities = self.space.nearest("items", code, checked_length(n))
-        return pd.DataFrame({"item": self.ratings.items[codes], "similarity": similarities})
+        frame = pd.DataFrame({"item": self.ratings.items[codes], "similarity": similarities})
+        return (
+            frame
+            if self.ratings.new_items is None
+            else frame.assign(new=self.ratings.item_counts[codes] == 0)
+        )
 
     def similar_users(self, user: Any, n: int = 10) -> pd.DataFrame:
         """The nearest users: user, similarity."""

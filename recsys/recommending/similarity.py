@@ -25,7 +25,7 @@ _SHRINKAGE = 3
 
 @dataclass(frozen=True, eq=False)
 class EmbeddingSpace:
-    """The model's factors. For a model without any, the data's leading singular vectors stand in."""
+    """The model's factors. Without any, the leading singular vectors of its words or the data stand in."""
 
     scorer: Scorer
     ratings: Ratings
@@ -45,8 +45,11 @@ class EmbeddingSpace:
         return self._item_directions if side == "items" else _unit_rows(self.vectors(side))
 
     def nearest(self, side: Side, code: int, n: int) -> tuple[Array, Array]:
-        """By the cosine of the factors or, without factors, of the data itself."""
-        if self.learned:
+        """The n nearest, by the cosine of the words, the factors or, without either, the data itself."""
+        words = self.scorer.item_features() if side == "items" else None
+        if words is not None:
+            cosines = words @ words[[code]].toarray()[0]
+        elif self.learned:
             directions = self.directions(side)
             cosines = directions @ directions[code]
         else:
@@ -56,7 +59,7 @@ class EmbeddingSpace:
         counts = self.counts(side)
         offsets = np.zeros(len(counts), dtype=np.float32)
         offsets[code] = -np.inf
-        discounted = cosines * counts / (counts + _SHRINKAGE)
+        discounted = cosines * counts / (counts + _SHRINKAGE) if words is None else cosines
         codes, similarities = best_columns(discounted[None], offsets, min(n, len(counts)))
         return codes[codes != NOTHING], similarities[codes != NOTHING]
 
@@ -78,10 +81,13 @@ class EmbeddingSpace:
     def _singular_vectors(self) -> tuple[Array, Array]:
         from sklearn.utils.extmath import randomized_svd
 
+        words, by_user = self.scorer.item_features(), self._weights[0]
+        table = by_user if words is None else words.T
         with serial_blas():
-            rank = min(_STAND_IN_FACTORS, *self.ratings.shape)
-            users, strengths, items = randomized_svd(self._weights[0], rank, n_iter=2, random_state=0)
-        return as_rows(users * np.sqrt(strengths)), as_rows(items.T * np.sqrt(strengths))
+            rank = min(_STAND_IN_FACTORS, *table.shape)
+            users, strengths, items = randomized_svd(table, rank, n_iter=2, random_state=0)
+        items = items.T * np.sqrt(strengths)
+        return as_rows(users * np.sqrt(strengths) if words is None else by_user @ items), as_rows(items)
 
 
 def _unit_rows(rows: Array) -> Array:

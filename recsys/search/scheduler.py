@@ -28,8 +28,8 @@ _BLEND_MARGIN = 0.001
 # These are tried at their defaults whatever the budget, so that no obvious choice beats Auto.
 _ESSENTIAL = (Popularity, Trending, BuyAgain, Baseline, ALS, NextItem, SVDpp)
 _ROUNDING = 1e-9
-# Where a second stage follows: the share of the budget for single models, and for each of its fits.
-_SINGLES_SHARE, _SECOND_STAGE_SHARE = 0.8, 1.5
+# A second stage has a budget of its own, this many times that of the single models.
+_SECOND_STAGE_SHARE = 1.5
 
 
 def search_budget(train: Ratings, effort: int) -> float:
@@ -82,9 +82,8 @@ class SearchScheduler:
         raters = [study for study in studies if study.base.predicts_ratings]
         groups = [candidates for candidates in (rankers, raters) if candidates]
         in_two_stages = len(studies) > 1 and self.validation.rule.method != "random"
-        singles = self.budget * (_SINGLES_SHARE if in_two_stages else 1)
-        self.expected = singles + in_two_stages * _SECOND_STAGE_SHARE * self.budget
-        budgets = singles * np.array([1 - _RATING_SHARE, _RATING_SHARE] if len(groups) == 2 else [1])
+        self.expected += in_two_stages * _SECOND_STAGE_SHARE * self.budget
+        budgets = self.budget * np.array([1 - _RATING_SHARE, _RATING_SHARE] if len(groups) == 2 else [1])
         for candidates, budget in zip(groups, budgets, strict=True):
             for study in candidates:
                 first = study.first_cost(_COSTLIEST_SHARE * budget if len(studies) > 1 else np.inf)
@@ -116,11 +115,8 @@ class SearchScheduler:
         return f"{model.title} would take too long at this effort."
 
     def _second_stage(self, ranked: list[tuple[Study, Trial]], mapper: Mapper) -> None:
-        # More of the leading kind add another view, such as a shorter memory.
-        models = [trial.model for _, trial in ranked] + [trial.model for trial in _runners_up(ranked)]
-        planned = plan_second_stage(
-            self.validation, models, _SECOND_STAGE_SHARE * self.budget, self.memory, self.seed
-        )
+        trials, budget = [trial for _, trial in ranked], _SECOND_STAGE_SHARE * self.budget
+        planned = plan_second_stage(self.validation, trials, budget, self.memory, self.seed)
         if not planned:
             self.skipped.append("The second stage would need too much time or memory at this effort.")
             return
@@ -150,7 +146,9 @@ class SearchScheduler:
 
     def _blend(self, ranked: list[tuple[Study, Trial]], budget: float) -> None:
         """Try a blend of the best of three kinds and the leading kind's runners-up, as the budget allows."""
-        leader, runners_up = ranked[0][1], _runners_up(ranked)
+        study, leader = ranked[0]
+        # Late trials lie too close to the leader to add anything.
+        runners_up = sorted(study.trials[:8], key=lambda each: -each.objective)[:2]
         finalists = [
             each for each in (*(trial for _, trial in ranked[:3]), *runners_up) if each.objective > -np.inf
         ]
@@ -175,9 +173,3 @@ def _ranked(studies: list[Study]) -> list[tuple[Study, Trial]]:
     return sorted(
         ((each, best) for each in studies if (best := each.best)), key=lambda pair: -pair[1].objective
     )
-
-
-def _runners_up(ranked: list[tuple[Study, Trial]]) -> list[Trial]:
-    """The leading kind's two best early trials. Late ones lie too close to the leader to add anything."""
-    early = [trial for study, _ in ranked[:1] for trial in study.trials[:8] if trial.objective > -np.inf]
-    return sorted(early, key=lambda each: -each.objective)[:2]

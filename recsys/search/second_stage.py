@@ -1,27 +1,27 @@
 """The two-stage model that a search can afford."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from recsys.models import BuyAgain, Popularity, Trending
+from recsys.models import BuyAgain, Content, NextItem, Popularity, Trending
 from recsys.models.model import Model
 from recsys.models.two_stage.model import TwoStage
-from recsys.search.validation import ValidationExperiment
+from recsys.search.validation import Trial, ValidationExperiment
 
-_FEWEST_MEMBERS, _ENOUGH_MEMBERS, _MOST_MEMBERS = 3, 4, 8
+_FEWEST_MEMBERS, _ENOUGH_MEMBERS, _MOST_MEMBERS = 3, 4, 9
+_WEAKEST_SHARE = 0.4
 _WINDOWS = (6, 4, 2)
 
 
 def plan_second_stage(
-    validation: ValidationExperiment, models: list[Model], budget: float, memory: float | None, seed: int
+    validation: ValidationExperiment, ranked: list[Trial], budget: float, memory: float | None, seed: int
 ) -> TwoStage | None:
-    """As many of `models` as the budget allows, in order, on as many windows as leave room for enough."""
+    """As many of the `ranked` trials' models as the budget allows, on as many windows as leave room."""
     rule = validation.rule
     split = replace(rule, method="forward", date="") if rule.date else rule
-    useful = [model for model in dict.fromkeys(models) if not isinstance(model, Popularity)]
-    # These cost next to nothing, and propose what no other model does.
-    useful.sort(key=lambda model: not isinstance(model, Trending | BuyAgain))
+    useful = list(_members(ranked, not rule.date, validation.ratings.has_times))
     for windows in _WINDOWS:
         members: list[Model] = []
         for model in useful:
@@ -34,3 +34,20 @@ def plan_second_stage(
     if len(members) < _FEWEST_MEMBERS:
         return None
     return TwoStage(members=tuple(members), split=split, windows=windows, seed=seed)
+
+
+def _members(ranked: list[Trial], is_sequence: bool, has_times: bool) -> Iterator[Model]:
+    """The models worth proposing candidates, the most useful first."""
+    # Weak alone or not, these propose what no other model does.
+    distinct = (Trending, BuyAgain, Content)
+    for trial in sorted(ranked, key=lambda trial: not isinstance(trial.model, distinct)):
+        model = trial.model
+        is_strong = trial.score >= _WEAKEST_SHARE * ranked[0].score and not isinstance(model, Popularity)
+        if is_strong or isinstance(model, distinct):
+            yield model
+        # In a sequence, the very last item and the whole history each tell something of their own.
+        if is_sequence and is_strong and isinstance(model, NextItem):
+            yield replace(model, reach=model.reach / 3, memory=0.3, backwards=0.1)
+            yield replace(model, reach=10.0, memory=20.0, backwards=1.0)
+        if is_sequence and isinstance(model, Content) and not has_times:
+            yield replace(model, half_life=0.3)

@@ -31,7 +31,8 @@ class Job:
     watchers: set[str]
     stage: str = "Starting"
     done: float = 0.0
-    rows: list[Any] = field(default_factory=list)
+    curve: list[Any] = field(default_factory=list)
+    trials: list[Any] = field(default_factory=list)
     deadline: float | None = None
     cancelled: bool = False
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
 from recsys.errors import InputError
-from recsys.models import ALS, EASE, BiasedMF, SVDpp
+from recsys.evaluation.experiment import Experiment
+from recsys.models import ALS, EASE, BiasedMF, NextItem, SVDpp
 from recsys.service.requests import Request, TrainRequest, parse_request
 from recsys.storage.dataset import Dataset
 from recsys.storage.records import read_record, write_record
@@ -64,9 +64,13 @@ def save_plan(dataset: Dataset, plan: RunPlan) -> None:
     write_record(dataset.plan_file, plan.to_record(complete=True))
 
 
-def default_requests(ratings: Ratings, dataset_id: str) -> tuple[Request, ...]:
+def default_requests(experiment: Experiment, dataset_id: str) -> tuple[Request, ...]:
     """What is trained without being asked, so that every page has something to show."""
     if dataset_id == "example":
         return (TrainRequest(BiasedMF(**BiasedMF.presets["Worked example"])),)
-    quick = [each for each in (EASE(), SVDpp()) if each.estimated_seconds(ratings) < _DEFAULT_RUN_SECONDS]
+    quick = [
+        model
+        for model in (EASE(), NextItem(), SVDpp())
+        if experiment.can_use(model) and model.estimated_seconds(experiment.ratings) < _DEFAULT_RUN_SECONDS
+    ]
     return tuple(map(TrainRequest, (ALS(), *quick)))

@@ -9,17 +9,23 @@ from recsys.service.samples import SAMPLES
 
 def reproduction(store: RunStore, comparison: Comparison, label: str) -> str:
     metadata, evaluator = store.dataset.metadata, comparison.evaluator
+    model = comparison.outcomes[label].stopped
     options = "".join(f", {name}={value!r}" for name, value in metadata.options.items())
     judging = "" if comparison.liked_above is None else f", liked_above={_number(comparison.liked_above)}"
     judging += f", most_users={evaluator.most_users}" if evaluator.is_sampled else ""
-    judging += ", repeats=True" * evaluator.repeats
+    repeats = ", repeats=True" * evaluator.repeats
     read = f"ratings = recsys.read_ratings({metadata.name!r}{options})"
     lines = [
         "import recsys\n",
         SAMPLES[store.dataset.id].code if store.is_sample else read,
+        *(
+            [f"ratings = ratings.with_catalog(recsys.read_catalog({metadata.names_name!r}, ratings))"]
+            if metadata.names and model.reads_catalog
+            else []
+        ),
         f"train, test = recsys.split(ratings, {store.experiment.rule.describe()})",
-        f"model = {comparison.outcomes[label].stopped.code()}",
-        f"print(recsys.evaluate(model.fit(train), test{judging}))",
+        f"model = {model.code()}",
+        f"print(recsys.evaluate(model.fit(train{repeats}), test{judging}{repeats}))",
     ]
     return "\n".join(lines)
 

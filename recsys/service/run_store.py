@@ -14,10 +14,10 @@ from recsys.evaluation.experiment import Experiment, Outcome
 from recsys.models.model import Model
 from recsys.recommending.recommender import Recommender
 from recsys.recommending.similarity import Side
-from recsys.search.auto import SearchResult
+from recsys.search.auto import SearchResult, search_fingerprint
 from recsys.service.app_state import AppState, ratings_bytes
 from recsys.service.cache import Value
-from recsys.service.requests import Request, SearchRequest, TrainRequest
+from recsys.service.requests import AutoRequest, Request, SearchRequest, TrainRequest
 from recsys.service.samples import SAMPLES
 from recsys.storage.dataset import Dataset
 from recsys.storage.results import ResultKey
@@ -87,20 +87,22 @@ class RunStore:
     def key(self, request: Request) -> ResultKey:
         """The key of the result that a request writes last."""
         if isinstance(request, TrainRequest):
-            return self._key(request.model.fingerprint(), "outcome")
-        return self._key(f"search {request.text(complete=True)}", "search")
+            return self._model_key(request.model, "outcome")
+        reads_catalog = isinstance(request, AutoRequest) or request.model.reads_catalog
+        return self._key(f"{request.text(complete=True)} {search_fingerprint()}", "search", reads_catalog)
 
     def fitted_key(self, model: Model) -> ResultKey:
-        return self._key(model.fingerprint(), "model")
+        return self._model_key(model, "model")
 
     def tsne_key(self, model: Model, side: Side) -> ResultKey:
-        return self._key(model.fingerprint(), f"tsne-{side}")
+        return self._model_key(model, f"tsne-{side}")
 
     def folds_key(self, request: FoldsRequest) -> ResultKey:
         fingerprints = ((label, model.fingerprint()) for label, model in request.models.items())
         return self._key(
             repr([request.folds, request.liked_above, *fingerprints]),
             "backtest" if self.backtests else "folds",
+            any(model.reads_catalog for model in request.models.values()),
         )
 
     def has(self, key: ResultKey) -> bool:
@@ -130,8 +132,11 @@ class RunStore:
         """Delete a result, with the others that were computed with it."""
         self.dataset.results.remove(key.digest)
 
-    def _key(self, fingerprint: str, part: str) -> ResultKey:
-        return ResultKey(self.experiment.key(fingerprint), part)
+    def _model_key(self, model: Model, part: str) -> ResultKey:
+        return self._key(model.fingerprint(), part, model.reads_catalog)
+
+    def _key(self, fingerprint: str, part: str, reads_catalog: bool) -> ResultKey:
+        return ResultKey(self.experiment.key(fingerprint, reads_catalog), part)
 
     def _load(self, key: ResultKey, expected: type[Value]) -> Value:
         results = self.dataset.results

@@ -20,7 +20,7 @@ from recsys.service.run_store import FoldsRequest, RunStore
 def run_request(store: RunStore, request: Request, job: Job) -> None:
     def report(stage: str, done: float, row: Epoch | None) -> None:
         job.stage, job.done = stage, done
-        job.rows += [row] if row else []
+        job.curve += [row] if row else []
 
     with store.dataset.results.in_progress(store.key(request)):
         if isinstance(request, TrainRequest):
@@ -75,8 +75,12 @@ def _train(store: RunStore, model: Model, on_progress: OnProgress | None) -> Non
 
 def _search(store: RunStore, request: SearchRequest, job: Job) -> None:
     def report(trial: Trial, done: float) -> None:
-        job.stage, job.done = "Searching", 0.85 * done
-        job.rows.append(trial)
+        job.stage, job.done = "Searching", 0.7 * done
+        job.trials.append(trial)
+
+    def report_ranker(stage: str, done: float, row: Epoch | None) -> None:
+        job.done = 0.7 + 0.3 * done
+        job.curve += [row] if row else []
 
     train, key = store.experiment.train, store.key(request)
     found = search(
@@ -88,10 +92,10 @@ def _search(store: RunStore, request: SearchRequest, job: Job) -> None:
         memory=store.state.quota.job_memory,
         on_trial=report,
     )
-    job.stage, job.done = "Training the winners", 0.9
+    job.stage, job.done = "Training the winners", 0.7
     # After Cancel, the best so far is still wanted.
     with cancellable(Event()):
         for model in found.winners:
             if not store.has(store.key(TrainRequest(model))):
-                _train(store, model, None)
+                _train(store, model, report_ranker if model is found.ranker else None)
     store.save(key, found)

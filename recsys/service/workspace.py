@@ -47,7 +47,7 @@ class Workspace:
         return [each for each in requests if isinstance(each, AutoRequest) or each.model.suits(ratings)]
 
     def is_default(self, request: Request) -> bool:
-        return request in (*self._baselines, *default_requests(self.store.ratings, self.store.dataset.id))
+        return request in (*self._baselines, *default_requests(self.store.experiment, self.store.dataset.id))
 
     def runs(self) -> list[RunStatus]:
         """The status of each run. It leaves out those that `start_missing` has yet to start."""
@@ -109,7 +109,7 @@ class Workspace:
     def cancel(self, run: RunStatus) -> None:
         """Stop a run and drop it from the plan. A search with finished trials stays, with its best so far."""
         self.store.state.queue.cancel(self._job_key(self.store.key(run.request)), self.visitor)
-        if not (run.is_search and run.job and run.job.rows):
+        if not (run.is_search and run.job and run.job.trials):
             self._drop(run.request)
 
     def remove(self, run: RunStatus) -> None:
@@ -152,7 +152,7 @@ class Workspace:
     @property
     def _planned(self) -> tuple[Request, ...]:
         if self.plan.requests is None:
-            return default_requests(self.store.ratings, self.store.dataset.id)
+            return default_requests(self.store.experiment, self.store.dataset.id)
         return self.plan.requests
 
     @property

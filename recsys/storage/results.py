@@ -73,4 +73,4 @@ def _mark(key: ResultKey) -> ResultKey:
 
 
 def _shared(ratings: Ratings) -> dict[str, object]:
-    return {"ratings": ratings, "matrix": ratings.matrix}
+    return {"ratings": ratings, "matrix": ratings.matrix, "log": ratings.log, "catalog": ratings.catalog}

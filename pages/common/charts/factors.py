@@ -14,6 +14,7 @@ from recsys.embedding.maps import OTHER, Map
 _RED = "#e01e37"
 # How each kind of lit point is drawn: colour, symbol and size.
 _LIGHTS = {
+    "New": (WARM, "diamond-open", 9),
     "Already has": (ACCENT, "circle", 8),
     "Recommended": (GREEN, "diamond", 13),
     "Neighbours": (_RED, "circle-open", 14),
@@ -68,7 +69,7 @@ def factor_map(
             )
     for name, codes in lit.items():
         colour, symbol, size = _LIGHTS[name]
-        outline = {"width": 2 if symbol == "circle-open" else 0.5, "color": "white"}
+        outline = {"width": 2 if symbol.endswith("open") else 0.5, "color": "white"}
         traces.append(points(codes, name, color=colour, symbol=symbol, size=size, opacity=1, line=outline))
     axes = [f"Component {k + 1} ({share:.0%})" for k, share in enumerate(placed.explained)] or [
         "t-SNE 1",

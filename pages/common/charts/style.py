@@ -24,9 +24,12 @@ _BY_KIND = {
     "SVD++": WARM,
     "ALS": ACCENT,
     "EASE": GREEN,
+    "NextItem": "#0b7285",
+    "Content": "#9c6b00",
+    "Two-stage": "#e03131",
     "Bayesian SVD++": "#f06595",
 }
-_SPARE = ("#e03131", "#e8890c", "#0b7285", "#a61e4d", "#74c0fc", "#5c940d", "#ffa8a8", "#9c6b00")
+_SPARE = ("#e8890c", "#a61e4d", "#74c0fc", "#5c940d", "#ffa8a8", "#862e9c", "#63e6be", "#495057")
 
 
 def chart_text(text: object, length: int = 70) -> str:

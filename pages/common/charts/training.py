@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import plotly.graph_objects as go
 
-from pages.common.charts.style import chart_text, model_colours, styled
+from pages.common.charts.style import ACCENT, chart_text, model_colours, styled
 from recsys.models.training import best_epoch
 from recsys.search.validation import Trial
 
@@ -113,3 +113,17 @@ def trials(all_trials: Sequence[Trial], predicts_ratings: bool) -> go.Figure | N
         else ("Rankers: higher is better", "NDCG@10")
     )
     return styled(traces, title, "Trial", f"Validation {metric}", _HEIGHT, showlegend=True)
+
+
+def signals(shares: pd.Series) -> go.Figure:
+    """The strongest signals of a two-stage model."""
+    shown = shares.head(10).iloc[::-1]
+    bars = go.Bar(
+        x=shown,
+        y=shown.index,
+        orientation="h",
+        marker_color=ACCENT,
+        hovertemplate="%{y}: %{x:.1%}<extra></extra>",
+    )
+    title = "Which signals count in Auto's second stage"
+    return styled(bars, title, "Share of what its trees gained", "", _HEIGHT, xaxis_tickformat=".0%")

@@ -1,5 +1,7 @@
 """Choosing what to train, and how it is tested."""
 
+from collections import defaultdict
+
 import streamlit as st
 
 from pages.common import session
@@ -37,24 +39,24 @@ def auto_button(workspace: Workspace) -> bool:
 
 
 def chooser(workspace: Workspace) -> None:
-    ratings = workspace.store.ratings
-    kinds = {name: kind for name, kind in MODELS.items() if kind() not in BASELINES}
-    able = {name: kind for name, kind in kinds.items() if kind().suits(ratings)}
-    others = ", ".join(kind.title for name, kind in kinds.items() if name not in able)
-    help = f"{others} predict ratings, and this data has none." if others else "Pick any number."
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    key = f"models {ratings.kind}"
-    picked = row.pills(
-        "Models",
-        able,
-        format_func=lambda name: able[name].title,
-        selection_mode="multi",
-        size="large",
-        wrap=True,
-        key=key,
-        help=help,
-        persist_state="session",
-    )
+    experiment, groups = workspace.store.experiment, defaultdict(list)
+    able = {
+        name: kind for name, kind in MODELS.items() if kind() not in BASELINES and experiment.can_use(kind())
+    }
+    for name, kind in able.items():
+        groups[kind().purpose].append(name)
+    row, picked = st.container(horizontal=True, vertical_alignment="bottom"), []
+    for purpose, names in sorted(groups.items(), key=lambda group: able[group[1][0]]().predicts_ratings):
+        picked += row.pills(
+            purpose,
+            names,
+            format_func=lambda name: able[name].title,
+            selection_mode="multi",
+            wrap=True,
+            key=f"models {names}",
+            help="  \n".join(f"**{able[name].title}:** {plain(able[name].summary)}" for name in names),
+            persist_state="session",
+        )
     models = []
     with st.container():
         if picked:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 
@@ -51,7 +52,7 @@ def downloads(
         if not workspace.read_only:
             _button(
                 "Trained model",
-                fitted.save,
+                replace(fitted, focus=True).save,  # so that it serves someone new as the page does
                 "model.recsys",
                 help="Open it with recsys.load. It holds the ratings too.",
             )

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,7 @@ import streamlit as st
 from pages.common import address
 from pages.common.charts.data import completed_matrix
 from pages.common.frame import go_to
-from pages.common.panels.lists import REASONS, rules_for, show_list, why
+from pages.common.panels.lists import REASONS, predicted_ratings, rules_for, show_list, why
 from pages.common.text import plain
 from pages.common.widgets import chart, choice
 from recsys.data.ratings import Ratings
@@ -67,7 +68,7 @@ def known_user(
                 f"Top {rules['n']} from {label}",
                 listed,
                 model,
-                rater.breakdown([user], listed["item"]) if rater else None,
+                predicted_ratings(rater, listed["item"], partial(rater.breakdown, [user])) if rater else None,
                 narrow=len(models) > 1,
             )
     with history:

@@ -1,5 +1,6 @@
 """A list of recommendations, the rules that shape it, and why an item is on it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -8,7 +9,7 @@ import streamlit as st
 from pages.common import session
 from pages.common.charts.factors import signed_bars
 from pages.common.state import app_state
-from pages.common.text import plain
+from pages.common.text import marked_names, plain
 from pages.common.widgets import chart
 from recsys.data.reading.id_lists import read_id_list
 from recsys.data.wording import shorten
@@ -17,11 +18,19 @@ from recsys.service.workspace import Workspace
 
 REASONS = 2
 _MOST_CATEGORIES = 1000
-_NEED_ITEMS = {"contribution": "Because of", "similarity": "Similar to"}
-_LEADS = _NEED_ITEMS | {"popular": "Popular", "trending": "Trending", "bought before": "Bought before"}
+_LEADS = {
+    "contribution": "Because of",
+    "similarity": "Similar to",
+    "follows": "Often follows",
+    "content": "Like",
+    "new": "New, and like",
+    "popular": "Popular",
+    "trending": "Trending",
+    "bought before": "Bought before",
+}
 _PLAIN_REASONS = {
-    "popular": "Nothing that this user liked speaks for it: it is here mainly because it is popular.",
-    "trending": "Many people have taken it lately. This user's own history plays no part.",
+    "popular": "It is popular. Nothing in this user's history lifts it above what anyone would get.",
+    "trending": "It is trending. Nothing in this user's history lifts it above what anyone would get.",
     "bought before": "This user has taken it before. The more often and lately, the higher it stands.",
 }
 
@@ -91,18 +100,30 @@ def rules_for(fitted: Recommender, rules: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def predicted_ratings(
+    rater: Recommender, items: pd.Series, predict: Callable[[pd.Series], pd.DataFrame]
+) -> pd.DataFrame:
+    """A row for each item, which is empty for one that nobody has rated yet."""
+    rated = items[items.isin(rater.ratings.items)]
+    return (predict(rated).set_axis(rated.index) if len(rated) else pd.DataFrame({"predicted": []})).reindex(
+        items.index
+    )
+
+
 def show_list(
     title: str, listed: pd.DataFrame, fitted: Recommender, predicted: pd.DataFrame | None, narrow: bool
 ) -> None:
     """A list as a table. `predicted` has a row for each item, with `predicted` and perhaps `plus_minus`."""
     st.markdown(f"**{plain(title)}**")
     catalog = fitted.ratings.catalog
-    names = [f"**{plain(shorten(name, 90))}**" for name in catalog.names_of(listed["item"])]
+    names = [f"**{plain(shorten(name, 90))}**" for name in marked_names(fitted.ratings, listed["item"])]
     table = pd.DataFrame({"Item": names}, listed["rank"].rename(None))
     if predicted is not None:
-        table["Predicted"] = [f"{value:.1f}" for value in predicted["predicted"]]
+        table["Predicted"] = [f"{value:.1f}" if pd.notna(value) else "" for value in predicted["predicted"]]
         if "plus_minus" in predicted:
-            table["Predicted"] += [f"&nbsp;:gray[±&nbsp;{value:.1f}]" for value in predicted["plus_minus"]]
+            table["Predicted"] += [
+                f"&nbsp;:gray[±&nbsp;{value:.1f}]" * pd.notna(value) for value in predicted["plus_minus"]
+            ]
     if names and not listed.attrs.get("popular"):
         reasons = [
             " · ".join(plain(shorten(name, 34)) for name in catalog.names_of(ids))
@@ -111,14 +132,15 @@ def show_list(
         leads = listed["basis"].map(_LEADS).tolist()
         # Where every row has the same lead, it is the column's heading.
         shared = leads[0] if len(set(leads)) == 1 and any(reasons) and not narrow else ""
-        texts = [
-            text if shared or (basis in _NEED_ITEMS and not text) else f"{lead} {text}".strip()
-            for basis, lead, text in zip(listed["basis"], leads, reasons, strict=True)
-        ]
+        texts = (
+            reasons
+            if shared
+            else [f"{lead} {text}".strip() for lead, text in zip(leads, reasons, strict=True)]
+        )
         if narrow:
-            table["Item"] += [f"  \n:small[:gray[{text}]]" if text else "" for text in texts]
+            table["Item"] += [f"  \n:small[:gray[{text}]]" for text in texts]
         else:
-            table[shared or "Why"] = [f":gray[{text or 'nothing that they liked'}]" for text in texts]
+            table[shared or "Why"] = [f":gray[{text}]" for text in texts]
     if names:
         st.table(table, border="horizontal")
     if note := listed.attrs.get("note"):
@@ -135,17 +157,17 @@ def why(user: str, listed: pd.DataFrame, fitted: Recommender, rater: Recommender
             basis = listed["basis"][listed["item"] == item].iloc[0]
             st.caption(_PLAIN_REASONS.get(basis, _PLAIN_REASONS["popular"]))
         else:
-            exact = reasons["basis"].iloc[0] == "contribution"
-            title = "What their items add to its score" if exact else "Their items that are most like it"
+            exact = reasons["basis"].iloc[0] != "similarity"
+            title = "What their items add" if exact else "Their items that are most like it"
             chart(
                 signed_bars(
                     catalog.names_of(reasons["item"]),
                     reasons["weight"].tolist(),
                     title,
-                    "Exact contribution" if exact else "Similarity",
+                    "Contribution" if exact else "Similarity",
                 )
             )
-    if rater:
+    if rater and item in rater.ratings.items:
         with right:
             parts = rater.breakdown([user], [item]).iloc[0]
             spread = f" ± {parts['plus_minus']:.2f}" if "plus_minus" in parts else ""

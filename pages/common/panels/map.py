@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from pages.common import address, session
 from pages.common.charts import factors as charts
 from pages.common.frame import go_to, watch_job
-from pages.common.text import plain
+from pages.common.text import marked_names, plain
 from pages.common.widgets import chart, choice, segments
 from recsys.compute.arrays import Array
 from recsys.data.summary import find_items, find_users
@@ -30,7 +30,9 @@ def factor_map(
 ) -> None:
     ratings = fitted.ratings
     ids, names = (
-        (ratings.items, ratings.item_names) if side == "items" else (ratings.users, "User " + ratings.users)
+        (ratings.items, marked_names(ratings, ratings.items))
+        if side == "items"
+        else (ratings.users, "User " + ratings.users)
     )
     with controls:
         views = ["2-D", "3-D", "t-SNE"]
@@ -53,8 +55,10 @@ def factor_map(
         placed = placed or workspace.store.cached(
             ("pca", run.model, side), partial(maps.pca_map, fitted.space, side)
         )
+        if len(new := placed.shown[fitted.space.counts(side)[placed.shown] == 0]):
+            lit = {"New": new} | lit
         if by_category:
-            groups = workspace.store.cached("categories", partial(maps.main_categories, ratings))
+            groups = workspace.store.cached(("categories", len(ids)), partial(maps.main_categories, ratings))
         else:
             groups = workspace.store.cached(
                 ("clusters", run.model, side), partial(maps.clusters, fitted.space, side)
@@ -75,7 +79,9 @@ def factor_map(
         ]
         if len(placed.shown) < len(ids):
             notes.append(f"Showing the top {len(placed.shown):,} of {len(ids):,}; search finds them all.")
-        if not fitted.space.learned:
+        if fitted.scorer.item_features() is not None:
+            notes.append("Items are placed by their words.")
+        elif not fitted.space.learned:
             notes.append(f"{run.label} has no factors, so the data's own main directions stand in.")
         st.caption(plain(" ".join(notes)))
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.common.panels.lists import REASONS, rules_for, show_list
+from pages.common.panels.lists import REASONS, predicted_ratings, rules_for, show_list
 from pages.common.text import plain
 from recsys.data.ratings import Ratings
 from recsys.data.summary import find_items, scale_steps
@@ -22,15 +22,24 @@ def newcomer(
     workspace: Workspace, models: Mapping[str, Recommender], rater: Recommender | None, rules: dict[str, Any]
 ) -> None:
     ratings = workspace.store.ratings
-    tastes: dict[str, float | None] = st.session_state.setdefault(f"tastes {ratings.digest}", {})
+    tastes: dict[str, float | None] = st.session_state.setdefault(
+        f"tastes {workspace.store.dataset.id} {ratings.kind}", {}
+    )
     picks, *columns = st.columns([2, 3] if len(models) == 1 else [1, 1, 1], gap="medium")
     with picks:
         _picker(ratings, tastes)
+        if skipped := [item for item in tastes if item not in ratings.items]:
+            st.warning(plain(f"Skipped, because the models have not met them: {', '.join(skipped)}."))
+    known = {item: value for item, value in tastes.items() if item in ratings.items}
     for column, (label, model) in zip(columns, models.items(), strict=True):
-        listed = model.recommend_for(tastes, reasons=REASONS, **rules_for(model, rules))
+        listed = model.recommend_for(known, focus=True, reasons=REASONS, **rules_for(model, rules))
         predicted = (
-            pd.DataFrame({"predicted": rater.predict_for(tastes, listed["item"])})
-            if rater and tastes
+            predicted_ratings(
+                rater,
+                listed["item"],
+                lambda items: pd.DataFrame({"predicted": rater.predict_for(known, items)}),
+            )
+            if rater and known
             else None
         )
         popular = "Popular items, until you name something that you like"
@@ -51,11 +60,12 @@ def _picker(ratings: Ratings, tastes: dict[str, float | None]) -> None:
     )
     offered = find_items(ratings, text, _OFFERED)
     if offered.empty:
-        st.caption(f"No item matches “{plain(text)}”.")
+        unmet = text.strip() in ratings.catalog.items
+        st.caption(f"Nobody has item “{plain(text)}” yet." if unmet else f"No item matches “{plain(text)}”.")
     with st.container(gap="xsmall"):
         for item in offered:
             _row(ratings, item, tastes)
-        if earlier := [item for item in tastes if item not in offered]:
+        if earlier := [item for item in tastes if item not in offered and item in ratings.items]:
             st.caption("Chosen before")
         for item in earlier:
             _row(ratings, item, tastes)

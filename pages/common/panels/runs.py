@@ -13,9 +13,10 @@ from pages.common.charts import training as charts
 from pages.common.frame import poll, show_notices, status
 from pages.common.panels.choosing import effort, submit
 from pages.common.text import plain
-from pages.common.widgets import colours_of, side_by_side
+from pages.common.widgets import chart, colours_of, side_by_side
 from recsys.data.wording import counted
 from recsys.models.training import CURVE_ROWS, curve_users
+from recsys.models.two_stage.model import TwoStage
 from recsys.search.auto import trial_table
 from recsys.service.requests import TuneRequest
 from recsys.service.status import RunStatus
@@ -33,7 +34,7 @@ def live_runs(workspace: Workspace) -> None:
             st.rerun()
         show_notices(workspace)
         searches = [run for run in runs if run.is_search and (run.search or run.job)]
-        searching = next((run for run in searches if run.job and run.job.rows), None)
+        searching = next((run for run in searches if run.job and run.job.trials and not run.job.curve), None)
         with st.container():
             if searching:
                 _trials(searching)
@@ -43,6 +44,7 @@ def live_runs(workspace: Workspace) -> None:
             for run in reversed(runs):
                 _row(workspace, run, runs)
         if searches and not searching and searches[-1].search:
+            _signals(workspace, searches)
             with st.expander(f"The trials of {plain(searches[-1].request.title)}"):
                 _trials(searches[-1])
 
@@ -55,17 +57,22 @@ def live_runs(workspace: Workspace) -> None:
 def _history(run: RunStatus) -> pd.DataFrame | None:
     if run.outcome:
         return run.outcome.history if run.model.epochs > 1 else None
-    if run.job and run.job.rows and not run.is_search:
-        return pd.DataFrame(map(asdict, run.job.rows[:]))
+    if run.job and run.job.curve:
+        return pd.DataFrame(map(asdict, run.job.curve[:]))
     return None
 
 
 def _curves(workspace: Workspace, runs: Sequence[RunStatus]) -> None:
     colours, hidden = colours_of(runs), st.session_state.get("hidden_curves", set())
     curves = [
-        charts.Curve(run.label, colours[run.label], history, model.predicts_ratings)
+        charts.Curve(
+            run.label,
+            colours[run.label],
+            history,
+            bool((model := run.known_model) and model.predicts_ratings),
+        )
         for run in runs
-        if run.slug not in hidden and (history := _history(run)) is not None and (model := run.known_model)
+        if run.slug not in hidden and (history := _history(run)) is not None
     ]
     if not curves:
         st.info("Curves appear here for models that learn epoch by epoch, such as ALS and LFM.")
@@ -89,8 +96,14 @@ def _curves(workspace: Workspace, runs: Sequence[RunStatus]) -> None:
     )
 
 
+def _signals(workspace: Workspace, searches: Sequence[RunStatus]) -> None:
+    staged = [run for run in searches if run.outcome and isinstance(run.model, TwoStage)]
+    if staged and (shares := workspace.store.fitted(staged[-1].model).signals) is not None:
+        chart(charts.signals(shares))
+
+
 def _trials(run: RunStatus) -> None:
-    trials = run.search.trials if run.search else run.job.rows[:] if run.job else []
+    trials = run.search.trials if run.search else run.job.trials[:] if run.job else []
     figures = {
         f"trials {predicts_ratings}": figure
         for predicts_ratings in (False, True)
@@ -98,6 +111,8 @@ def _trials(run: RunStatus) -> None:
     }
     side_by_side(figures)
     if run.search:
+        if run.search.skipped:
+            st.caption(plain(f"Skipped: {' '.join(run.search.skipped)}"))
         table = trial_table(trials).dropna(axis=1, how="all")
         table = table.sort_values([name for name in ("ndcg",) if name in table], ascending=False)
         titles = {
@@ -119,7 +134,7 @@ def _row(workspace: Workspace, run: RunStatus, runs: Sequence[RunStatus]) -> Non
         else:
             st.markdown(f"&emsp;&ensp;{label}", width=300)
         if run.job:
-            trials = f", {counted(len(run.job.rows), 'trial')} done" if run.is_search else ""
+            trials = f", {counted(len(run.job.trials), 'trial')} done" if run.is_search else ""
             st.progress(min(run.job.done, 1.0), status(run.job) + trials, width="stretch")
         elif run.problem:
             st.markdown(f":red[{plain(run.problem)}]", width="stretch")

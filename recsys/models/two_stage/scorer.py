@@ -11,12 +11,14 @@ from recsys.compute.arrays import Array, entry_rows
 from recsys.compute.top_n import NOTHING, best_columns
 from recsys.data.storable import storable
 from recsys.models.two_stage import signals
+from recsys.models.two_stage.linear import LogLinear
 from recsys.models.two_stage.signals import Signal
 from recsys.models.two_stage.trees import Forest
 from recsys.recommending.scorer import Basis, Exclusions, Scorer, UserBatch, relative_scales
 
 # Each member has two columns: its score as a share of its best for the user, and the score itself.
 _MEMBER_WIDTH = 2
+_LINEAR_SHARE = 0.5
 
 
 @storable("FirstStage")
@@ -84,11 +86,15 @@ def _unseen_best(
 @storable("TwoStageScorer")
 @dataclass(frozen=True, eq=False)
 class TwoStageScorer(Scorer):
-    """A score is the trees' chance that the candidate is taken next. Other items score 0."""
+    """A score is the learned chance that the candidate is taken next. Other items score 0."""
 
     first: FirstStage
     forest: Forest
+    linear: LogLinear
     basis: Basis
+
+    def log_odds(self, table: Array) -> Array:
+        return (1 - _LINEAR_SHARE) * self.forest.log_odds(table) + _LINEAR_SHARE * self.linear.log_odds(table)
 
     def scores(self, batch: UserBatch) -> Array:
         return self._dense(batch, self.first.scores(batch), None, 0, others=0)
@@ -111,8 +117,8 @@ class TwoStageScorer(Scorer):
         without = np.tile(table, (len(personal), 1, 1))
         for place, k in enumerate(personal):
             without[place, :, _MEMBER_WIDTH * k : _MEMBER_WIDTH * (k + 1)] = 0
-        odds = self.forest.log_odds(without.reshape(-1, table.shape[1])).reshape(len(personal), len(table))
-        falls = np.vstack([np.zeros(len(table)), self.forest.log_odds(table) - odds])
+        odds = self.log_odds(without.reshape(-1, table.shape[1])).reshape(len(personal), len(table))
+        falls = np.vstack([np.zeros(len(table)), self.log_odds(table) - odds])
         return [self.first.members[k] for k in personal], falls.argmax(axis=0).reshape(items.shape) - 1
 
     def favours_own(self) -> bool:
@@ -137,9 +143,7 @@ class TwoStageScorer(Scorer):
         )
 
     def _chances(self, table: Array) -> Array:
-        # The members' scores order the candidates that the trees can't tell apart.
-        shares = table[:, : _MEMBER_WIDTH * len(self.first.members) : _MEMBER_WIDTH]
-        return expit(self.forest.log_odds(table) + np.float32(0.01) * shares.clip(-1, 1).mean(axis=1))
+        return expit(self.log_odds(table))
 
     def _dense(
         self, batch: UserBatch, scores: list[Array], exclusions: Exclusions | None, n: int, others: float

@@ -11,7 +11,7 @@ from recsys.data.timeline import decay
 from recsys.recommending.scorer import UserBatch
 
 _HALF_LIVES = (1, 4, 16, 64)
-_NEVER = 1e5
+NEVER = 1e5
 _POPULARITY, _AGE, _ABSENCE = 6, 7, 3  # columns of the item's table, and of the user's
 
 
@@ -32,7 +32,7 @@ ITEM_SIGNALS = (
     Signal("How much it is liked or repeated", 2),
 )
 USER_SIGNALS = (Signal("The user's activity", 7), Signal("What is new since their last visit", 1))
-OWN_SIGNALS = (Signal("How often the user took it", 4, rising=4), Signal("When the user took it", 3))
+OWN_SIGNALS = (Signal("How often the user took it", 7, rising=7), Signal("When the user took it", 3))
 
 
 def item_signals(train: Ratings) -> Array:
@@ -48,7 +48,7 @@ def item_signals(train: Ratings) -> Array:
 
     entries, trends = total(None), [total(decay(ages, half_life)) for half_life in _HALF_LIVES]
     trends = [each / each.max() for each in trends]
-    first, last = np.zeros(count, dtype=np.float32), np.full(count, _NEVER, dtype=np.float32)
+    first, last = np.zeros(count, dtype=np.float32), np.full(count, NEVER, dtype=np.float32)
     np.maximum.at(first, items, ages)
     np.minimum.at(last, items, ages)
     earlier = np.arange(len(items)) - events.starts[users]
@@ -100,12 +100,12 @@ def own_signals(batch: UserBatch, users: Array, items: Array) -> Array:
     columns = [
         counts,
         counts / orders[entry_rows(history)],
-        np.bincount(cells, decay(events.ages, 45)),
-        np.bincount(cells, decay(events.steps, 5)),
+        *(np.bincount(cells, decay(events.own_ages, days)) for days in (15, 60, 180)),
+        *(np.bincount(cells, decay(events.steps, steps)) for steps in (4, 16)),
         ages,
         events.steps[events.latest],
         np.where(counts > 1, ages * (counts - 1) / (first - ages + 1), -1),  # in units of the usual gap
     ]
-    table = np.vstack([np.column_stack(columns), [0, 0, 0, 0, _NEVER, _NEVER, -1]]).astype(np.float32)
+    table = np.vstack([np.column_stack(columns), [*[0] * 7, NEVER, NEVER, -1]]).astype(np.float32)
     places = np.searchsorted(keys, wanted := users.astype(np.int64) * history.shape[1] + items)
     return table[np.where(np.append(keys, -1)[places] == wanted, places, -1)]

@@ -26,12 +26,10 @@ class Forest:
     values: Array
     gains: Array
 
-    def log_odds(self, table: Array, first_tree: int = 0) -> Array:
+    def log_odds(self, table: Array) -> Array:
         """The trees' sum for each row of a float32 table."""
         out = np.zeros(len(table), dtype=np.float32)
-        _apply(
-            table, self.roots[first_tree:], self.features, self.thresholds, self.children, self.values, out
-        )
+        _apply(table, self.roots, self.features, self.thresholds, self.children, self.values, out)
         return out
 
 
