@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: run test screenshots requirements benchmark
+.PHONY: run test screenshots requirements benchmark forward
 
 run: .venv/installed
 	$(BIN)/recsys app
@@ -25,6 +25,12 @@ benchmark: .venv/installed-dev
 	$(BIN)/uv venv --quiet --allow-existing .venv/peers
 	$(BIN)/uv pip install --quiet --python .venv/peers --editable . --group benchmarks
 	.venv/peers/bin/python -m benchmarks.peers "$(MOVIELENS)"
+
+# DATA is the folder of public data sets that docs/performance.md lists.
+forward: .venv/installed-dev
+	$(BIN)/uv venv --quiet --allow-existing .venv/forward-peers
+	$(BIN)/uv pip install --quiet --python .venv/forward-peers --group forward-peers
+	$(BIN)/python -m benchmarks.forward "$(DATA)" --peers .venv/forward-peers/bin/python
 
 .venv/installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or later is needed: try make PYTHON=python3.12")'

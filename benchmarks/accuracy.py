@@ -41,7 +41,9 @@ def main() -> None:
     )
     print("|---" * 8 + "|")
     for model in (
-        kind() for kind in recsys.MODELS.values() if kind not in (recsys.Trending, recsys.BuyAgain)
+        kind()
+        for kind in recsys.MODELS.values()
+        if kind not in (recsys.Trending, recsys.BuyAgain, recsys.NextItem, recsys.Content)
     ):
 
         def score(

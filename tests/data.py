@@ -10,6 +10,7 @@ from recsys.data.events import Events
 from recsys.data.ids import Ids
 from recsys.evaluation.comparison import BASELINES
 
+GENRES = ["Comedy", "Drama", "Horror"]
 ALL_MODELS = list(recsys.MODELS.values())
 PERSONAL_MODELS = [kind for kind in ALL_MODELS if kind() not in BASELINES]
 RATING_MODELS = [kind for kind in ALL_MODELS if kind.task == "rating"]
@@ -58,7 +59,20 @@ def planted_rows(users=120, items=60, seed=0):
 
 
 def planted(**shape):
-    return ratings_of(planted_rows(**shape))
+    """With a name for each item: its group's word, and one that says nothing."""
+    ratings = ratings_of(planted_rows(**shape))
+    names = pd.Index([f"{GENRES[group(item)]} {int(item[1:]) % 7}th" for item in ratings.items])
+    return replace(ratings, catalog=recsys.Catalog(ratings.items, names, pd.Index([""] * len(names))))
+
+
+def chain_rows(users=400, items=60, seed=0):
+    """Each user starts anywhere, and mostly goes on to the next item."""
+    random = np.random.default_rng(seed)
+    for user in range(users):
+        item = random.integers(items)
+        for _ in range(8):
+            item = (item + 1) % items if random.random() < 0.85 else random.integers(items)
+            yield f"u{user}", f"i{item}", 1
 
 
 def group(id):
@@ -72,7 +86,7 @@ def write_planted(folder, **shape):
     frame["timestamp"] = 1_500_000_000 + np.random.default_rng(0).integers(10**7, size=len(frame))
     frame.to_csv(folder / "ratings.csv", index=False)
     ids = np.unique(frame["movieId"])
-    genres = np.array(["Comedy", "Drama", "Horror"])[ids % 3]
+    genres = np.array(GENRES)[ids % 3]
     films = {
         "movieId": ids,
         "title": [f"{genre} film {id}" for genre, id in zip(genres, ids, strict=True)],

@@ -103,10 +103,11 @@ class SearchScheduler:
                 leaders.append(study)
         self._rounds(leaders, mapper, width=max(2, self.effort // 4), most=_UNIT_TRIALS * self.effort)
         for candidates, budget in zip(groups, budgets, strict=True):
-            if len(studies) > 1 and (ranked := _ranked(candidates)):
+            if len(studies) == 1 or not (ranked := _ranked(candidates)):
+                continue
+            # A blend's weights fit the one validation window, so it would beat a second stage unfairly.
+            if not (in_two_stages and candidates is rankers and self._second_stage(ranked, mapper)):
                 self._blend(ranked, budget)
-        if in_two_stages:
-            self._second_stage(_ranked(rankers), mapper)
 
     def _why_skipped(self, model: Model) -> str:
         if self._cost(model) == np.inf:
@@ -114,18 +115,20 @@ class SearchScheduler:
             return f"{model.title} would need about {needed / 1e6:,.0f} MB of memory."
         return f"{model.title} would take too long at this effort."
 
-    def _second_stage(self, ranked: list[tuple[Study, Trial]], mapper: Mapper) -> None:
+    def _second_stage(self, ranked: list[tuple[Study, Trial]], mapper: Mapper) -> bool:
+        """Try a two-stage model, and return whether that was possible."""
         trials, budget = [trial for _, trial in ranked], _SECOND_STAGE_SHARE * self.budget
         planned = plan_second_stage(self.validation, trials, budget, self.memory, self.seed)
         if not planned:
             self.skipped.append("The second stage would need too much time or memory at this effort.")
-            return
+            return False
         (trial,) = mapper(ValidationExperiment.run_trial, [planned])
         self.spent = self.expected
         if trial.objective > -np.inf:
             self._record(trial)
         else:
             self.skipped.append("The second stage found too few hits in earlier windows to learn from.")
+        return trial.objective > -np.inf
 
     def _cost(self, model: Model) -> float:
         try:

@@ -7,8 +7,9 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.testing.v1 import AppTest
 
 from pages.common.state import app_state
-from recsys import Split
+from recsys import Content, Split, SVDpp
 from recsys.service.plan import RunPlan, save_plan
+from recsys.service.requests import TrainRequest
 from tests.app.conftest import finished, workspace_for
 from tests.data import shop_rows
 
@@ -167,3 +168,33 @@ def test_an_upload_that_was_read_leaves_streamlits_memory(files, monkeypatch):
     monkeypatch.setattr(MemoryUploadedFileManager, "remove_file", watched)
     run(visit("data").file_uploader[0].upload("mine.csv", files[0].read_bytes()))
     assert left == [(1, 0)]
+
+
+def test_train_offers_only_the_models_that_suit_the_data(dataset):
+    def offered(**address):
+        return {group.label: group.options for group in visit("train", **address).button_group[:3]}
+
+    timed, plain = offered(data=dataset.id), offered(data="example")
+    assert timed["By order or by words"] == ["NextItem", "Content"] and "SVD++" in timed["Predicted ratings"]
+    assert plain["By order or by words"] == ["Content"] and "Predicted ratings" not in offered(data="shop")
+
+
+def test_an_item_that_nobody_has_is_marked_as_new(dataset, files):
+    names = files[1].read_bytes() + b"99,Drama film 99,Drama\n"
+    dataset.add_names("movies.csv", io.BytesIO(names), app_state().limits)
+    save_plan(dataset, RunPlan(Split(), (TrainRequest(Content()), TrainRequest(SVDpp()))))
+    app = visit("recommend", data=dataset.id, user="1", model="content")
+    app = run(app.text_area[0].set_value("99"))
+    assert listed(app) == ["Drama film 99 (new)"] and "New, and like" in app.table[0].value
+    assert not run(app.button_group[0].set_value("Everyone (file)")).error
+    app = visit("embeddings", data=dataset.id, model="content", item="99")
+    assert '"name":"New"' in app.get("plotly_chart")[0].proto.spec
+
+
+def test_someone_news_unknown_items_are_named_and_skipped(dataset):
+    app = run(visit("recommend", data=dataset.id).button_group[0].set_value("Someone new"))
+    app.session_state[f"tastes {dataset.id} ratings"] = {"2": 5.0, "gone": 5.0}
+    app = run(app)
+    assert "not met them: gone" in said(app.warning) and all(
+        name.startswith("Horror") for name in listed(app)
+    )

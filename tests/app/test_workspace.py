@@ -1,3 +1,4 @@
+import io
 import shutil
 import time
 from dataclasses import replace
@@ -97,7 +98,7 @@ def test_removing_frees_the_files_and_cancelling_takes_it_off_the_plan(workspace
 
 def test_a_cancelled_search_keeps_its_best(workspace):
     workspace.submit(AutoRequest("normal"))
-    while not (run := workspace.runs()[-1]).job.rows:
+    while not (run := workspace.runs()[-1]).job.trials:
         time.sleep(0.01)
     workspace.cancel(run)
     best = next(run for run in finished(workspace).values() if run.is_auto)
@@ -158,3 +159,20 @@ def test_reading_the_status_starts_and_deletes_nothing(workspace):
     with pytest.raises(DamagedResult):
         workspace.runs()
     assert path.read_bytes() == b"damaged" and not workspace.job(workspace.store.key(LFM))
+
+
+def test_keys_cover_the_models_versions_and_the_names_that_a_model_reads(workspace, monkeypatch):
+    requests = [AutoRequest("quick"), TrainRequest(recsys.Content()), LFM]
+
+    def changed_by(change):
+        before = [workspace.store.key(request) for request in requests]
+        change()
+        return [workspace.store.key(request) != key for request, key in zip(requests, before, strict=True)]
+
+    names = io.BytesIO(b"movieId,title\n1,Up\n2,Jaws\n")
+    assert changed_by(lambda: monkeypatch.setattr(recsys.EASE, "version", 2)) == [True, False, False]
+    assert changed_by(lambda: workspace.store.dataset.add_names("other.csv", names, recsys.Limits())) == [
+        True,
+        True,
+        False,
+    ]

@@ -97,7 +97,7 @@ def test_a_local_restart_keeps_the_runs_and_a_kill_loses_nothing_stored(arrive, 
         visitor.sees(re.compile(r"ratings\.csv: [\d.]+ MB"))
         visitor.go("Train")
         visitor.sees("Interrupted when the app stopped")
-        expect(visitor.page.get_by_text("from cache")).to_have_count(6)
+        expect(visitor.page.get_by_text("from cache")).to_have_count(7)
         visitor.go("Recommend")
         assert visitor.listed() == before and stored(server.home / "local" / "data") == runs
 

@@ -104,9 +104,10 @@ def test_a_rating_model_refuses_interactions_and_names_others(kind):
 @every_model
 def test_every_setting_changes_the_result(kind):
     base = kind(epochs=8) if "epochs" in kind.settings() else kind()
+    base = base.with_settings(neighbours=20)  # there are only 60 items
     before = all_scores(base.fit(TIMED))
     for name, setting in kind.settings().items():
-        if name != "patience":  # it needs validation data, and has its own test
+        if name not in ("patience", "new_items"):  # these need other data, and have their own tests
             value = getattr(base, name)
             other = (
                 not value
@@ -151,7 +152,7 @@ def test_a_newcomer_with_nothing_gets_popular_items(kind):
     assert counts[listed["item"]].tolist() == counts.head(5).tolist()
 
 
-@pytest.mark.parametrize("kind", [*PERSONAL_MODELS, recsys.Baseline])
+@pytest.mark.parametrize("kind", PERSONAL_MODELS)
 def test_reasons_are_the_users_own_liked_items(kind):
     reasons = fitted(kind).recommend(reasons=3).explode("because").dropna()
     own = reasons.merge(DATA.to_frame(), "left", left_on=["user", "because"], right_on=["user", "item"])

@@ -23,9 +23,14 @@ def past_and_whole(seed, kind):
     later = pd.concat([again, shop_rows(seed + 100, users=70, items=45, days=60, start=DATE)])
     places = np.r_[np.arange(len(past)), random.uniform(-50, len(past), len(later))]
     whole = pd.concat([past, later]).iloc[np.argsort(places, kind="stable")]
+    # The products are renamed at the date.
+    past, whole = (
+        each.assign(title=np.where(each["date"] < DATE, "Old ", "New ") + each["product"].str[-1] + "x")
+        for each in (past, whole)
+    )
     if kind == "ratings":
         past, whole = (each.assign(quantity=each["quantity"] % 5 + 1) for each in (past, whole))
-    return (recsys.read_ratings(each, kind=kind) for each in (past, whole))
+    return (recsys.read_ratings(each, kind=kind, name="title") for each in (past, whole))
 
 
 @pytest.mark.parametrize("kind", ["interactions", "ratings"])

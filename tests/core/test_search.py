@@ -5,6 +5,8 @@ import pytest
 
 import recsys
 from recsys.data.synthetic import synthetic
+from recsys.models.training import ValidationScorer
+from recsys.search import scheduler
 from recsys.search.auto import search
 from recsys.search.blending import best_blend
 from recsys.search.validation import ValidationExperiment
@@ -27,7 +29,7 @@ def test_auto_beats_the_baselines_on_data_it_has_not_seen():
         < recsys.evaluate(recsys.Baseline().fit(train), test)["rmse"]
     )
     assert set(best.trials["model"]) >= {
-        kind.title for kind in recsys.MODELS.values() if kind().is_relevant(train)
+        kind.title for kind in recsys.MODELS.values() if recsys.Experiment(train).can_use(kind())
     }
 
 
@@ -86,3 +88,17 @@ def test_models_that_need_too_much_memory_are_not_tried():
 def test_data_too_small_to_judge_gets_the_plainest_models():
     best = recsys.auto(ratings_of([("a", "x", 5)]))
     assert (best.ranker.model, best.rater.model) == (recsys.Popularity(), recsys.Baseline())
+
+
+def test_the_strong_defaults_are_tried_on_any_budget_and_the_rest_is_named(monkeypatch):
+    monkeypatch.setattr(scheduler, "search_budget", lambda train, effort: 1e-3)
+    best = recsys.auto(RATINGS, effort="quick")
+    assert set(best.trials["model"]) == {"Popularity", "Baseline", "ALS", "SVD++"}
+    assert best.rater.model.title == "SVD++" and "EASE would take too long at this effort." in best.skipped
+
+
+def test_rare_hits_are_judged_on_more_users():
+    sparse = changed(synthetic(60_000, 20_000, 60_000), times=None, kind="interactions")
+    validation = ValidationExperiment(sparse, recsys.Split())
+    usual = ValidationScorer.of(*validation.parts, False, False, 3).evaluator
+    assert len(validation.validation_scorer(False).evaluator.users) > 2 * len(usual.users)
