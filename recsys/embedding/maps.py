@@ -36,9 +36,8 @@ def most_active(space: EmbeddingSpace, side: Side, most: int) -> Array:
 def _shown(space: EmbeddingSpace, side: Side) -> Array:
     """The most active rows. Items that nobody has yet get up to a tenth of the places."""
     active, new = most_active(space, side, MOST_SHOWN), np.flatnonzero(space.counts(side) == 0)
-    return pd.unique(
-        np.r_[active[: MOST_SHOWN - min(len(new), MOST_SHOWN // 10)], new[: MOST_SHOWN // 10], active]
-    )[:MOST_SHOWN]
+    new = new[: MOST_SHOWN // 10]
+    return pd.unique(np.r_[active[: MOST_SHOWN - len(new)], new, active])[:MOST_SHOWN]
 
 
 def pca_map(space: EmbeddingSpace, side: Side = "items") -> Map:
@@ -115,8 +114,6 @@ def _name(space: EmbeddingSpace, side: Side, members: Array) -> str:
     )
     telling = (own - usual)[(own > 0.25) & (own > 1.4 * usual)].nlargest(2).index
     # For users, an item that they have more often than others do says more than one that everybody has.
-    famous = np.argsort(-weights * (weights / everyone.clip(min=1)), kind="stable")[
-        : 1 if len(telling) else 2
-    ]
-    examples = "; ".join(ratings.item_names[famous])
+    famous = np.argsort(-weights * (weights / everyone.clip(min=1)), kind="stable")
+    examples = "; ".join(ratings.item_names[famous[: 1 if len(telling) else 2]])
     return f"{', '.join(telling)}: {examples}" if len(telling) else examples

@@ -18,6 +18,7 @@ from recsys.evaluation.evidence import Evidence
 from recsys.evaluation.experiment import Experiment
 from recsys.evaluation.verdict import verdict
 from recsys.models.model import Model
+from recsys.models.two_stage.model import TooFewHits
 
 DEFAULT_WINDOWS = 4
 _MOST_WINDOWS = 20
@@ -82,7 +83,7 @@ def run_backtest(
     executor: Any,
     on_progress: OnShare | None,
 ) -> Backtest:
-    """Windows in which no list can be judged, such as those before the data begins, are left out."""
+    """Windows with nothing to judge, or too little before them to train on, are left out."""
     if not isinstance(windows, int) or not 2 <= windows <= _MOST_WINDOWS:
         raise InputError(f"windows is {windows!r}. Use 2 to {_MOST_WINDOWS}.")
     if experiment.rule.method == "random":
@@ -114,7 +115,10 @@ def _test_window(whole: Experiment, window: _Window) -> tuple[pd.DataFrame, Evid
             experiment = Experiment(experiment.train, whole.rule, whole.repeats)
     if not experiment.parts:
         return None
-    outcomes = {label: experiment.assess(model) for label, model in window.models.items()}
+    try:
+        outcomes = {label: experiment.assess(model) for label, model in window.models.items()}
+    except TooFewHits:
+        return None
     comparison = Comparison(experiment, outcomes, window.liked_above)
     rows = [{"model": label, "window": name, **each} for label, each in comparison.evaluations.items()]
     return (pd.DataFrame(rows), comparison.evidence) if comparison.ranking else None

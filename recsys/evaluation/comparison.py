@@ -166,7 +166,8 @@ class Comparison:
 
 
 def _overfits(outcome: Outcome) -> bool:
-    if outcome.best_epoch is None:
+    # A curve from a few held-out users wobbles too much to show it.
+    if outcome.best_epoch is None or outcome.model.validates_itself:
         return False
     best, last = outcome.history.iloc[outcome.best_epoch - 1], outcome.history.iloc[-1]
     slip = (

@@ -14,6 +14,7 @@ from recsys.compute.parallel import balanced_spans, parallel_map, spans
 from recsys.compute.products import block_size, row_dots
 from recsys.compute.top_n import NOTHING, empty_places, insert
 from recsys.data.preference import disliked
+from recsys.recommending.factors import FactorScorer
 from recsys.recommending.scorer import BASES, UserBatch, bases_of
 from recsys.recommending.similarity import EmbeddingSpace
 
@@ -135,8 +136,9 @@ def reason_ids(
         return np.append(some.history.indices, NOTHING)[found.cells], found.bases.ravel()
 
     starts = np.r_[0, np.cumsum(np.diff(batch.source.matrix.indptr)[batch.rows])]
-    # A piece must also be small enough to score every item for.
-    row_cost = 100 + len(explainer.space.ratings.items) // (10 * items.shape[1])
+    # Other scorers score every item to explain a few, so their pieces must be small enough for that.
+    width = 0 if isinstance(explainer.space.scorer, FactorScorer) else len(explainer.space.ratings.items)
+    row_cost = 100 + width // (10 * items.shape[1])
     pieces = balanced_spans(starts, row_cost, piece_cost=400_000 // items.shape[1] + 1)
     blocks = parallel_map(block, pieces) or [(np.empty((0, n), dtype=np.int32), np.empty(0, dtype=np.int8))]
     codes, bases = (np.concatenate(column) for column in zip(*blocks, strict=True))

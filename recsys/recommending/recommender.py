@@ -239,7 +239,7 @@ class Recommender:
         has_ratings, (low, high) = self.ratings.kind == "ratings", self.ratings.scale
         liked = high if has_ratings else 1.0
         if not isinstance(tastes, Mapping | pd.Series):
-            tastes = dict.fromkeys(as_ids(tastes))
+            tastes = dict.fromkeys(as_ids(tastes).drop_duplicates(keep="last"))
         codes = codes_of(list(tastes.keys()), self.ratings.items, "item")
         given = pd.Series([liked if value is None else value for _, value in tastes.items()], dtype=object)
         values = pd.to_numeric(given, errors="coerce").to_numpy(float)

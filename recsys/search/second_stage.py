@@ -31,7 +31,7 @@ def plan_second_stage(
                 members.append(model)
         if len(members) >= _ENOUGH_MEMBERS:
             break
-    if len(members) < _FEWEST_MEMBERS:
+    if not members or len(members) < min(_FEWEST_MEMBERS, len(useful)):
         return None
     return TwoStage(members=tuple(members), split=split, windows=windows, seed=seed)
 

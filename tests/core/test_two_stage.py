@@ -93,3 +93,10 @@ def test_auto_keeps_it_only_where_it_wins_and_never_tries_it_without_order():
     assert found.ranker == max(found.trials, key=lambda trial: trial.objective).model
     tried = {type(trial.model) for trial in search(planted(), effort="quick").trials}
     assert tried.isdisjoint({recsys.TwoStage, recsys.NextItem, recsys.Trending})
+
+
+def test_a_backtest_leaves_out_the_windows_with_too_little_before_them():
+    found = recsys.backtest([MODEL], SHOP, recsys.Split(days=45), windows=4, repeats=True)
+    assert found.by_window().columns.tolist() == ["2024-03-06", "2024-04-20", "2024-06-04"]
+    with pytest.raises(recsys.TrainingError, match="too few hits"):
+        MODEL.fit(ratings_of([("a", "x", 1), ("a", "y", 1)], "interactions"))

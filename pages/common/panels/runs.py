@@ -180,7 +180,7 @@ def _summary(workspace: Workspace, run: RunStatus, runs: Sequence[RunStatus]) ->
         scores = session.compare_runs(workspace, runs).comparison.evaluations[run.label]
         name, title = ("rmse", "RMSE") if run.model.predicts_ratings else ("ndcg", "NDCG@10")
         facts += [f"Test {title} {scores[name]:.3f}"] if scores.get(name, np.nan) >= 0 else []
-    if outcome.best_epoch:
+    if outcome.best_epoch and not run.model.validates_itself:
         facts.append(f"best epoch {outcome.best_epoch}")
     facts.append(f"{outcome.seconds:.2f} s")
     badges = [":green-badge[from cache]"] if workspace.is_cached(run) else []

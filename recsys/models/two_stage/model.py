@@ -29,6 +29,10 @@ _CURVE_EVERY = 10  # one user in this many is kept for the curve
 _FEWEST_HITS = 20
 
 
+class TooFewHits(TrainingError):
+    """The data is too short to learn a second stage from."""
+
+
 @storable("TwoStage")
 @dataclass(frozen=True, kw_only=True)
 class TwoStage(Model):
@@ -120,7 +124,7 @@ class TwoStage(Model):
         for back in range(self.windows):
             # Each cut is made in what the one before it left.
             before, window = (rule.earlier(train, back) if rule.date else rule).parts(train)
-            if not len(before):
+            if not len(before) or before.has_times != train.has_times:
                 return
             if len(window):
                 yield before, window
@@ -137,7 +141,7 @@ class _Trainer(Trainer):
         parts = list(self._learn_from(model, train, repeats))
         hits = sum(int(part.labels.sum()) for part in parts)
         if min(hits, sum(len(part.labels) for part in parts) - hits) < _FEWEST_HITS:
-            raise TrainingError(
+            raise TooFewHits(
                 "The earlier windows have too few hits to learn a second stage from. Use more data."
             )
         self.table, self.labels, _, _ = Examples.joined(parts)
