@@ -101,7 +101,7 @@ def published_rule(folder: Path) -> str:
     histories, wanted = known.groupby("user")["item"].agg(list), test.events.set_index("user")["item"]
     gains = []
     for user, item in wanted.items():
-        listed = fitted.recommend_for(histories.get(user, []), focus=False)
+        listed = fitted.recommend_for(histories.get(user, []))
         gains.append((1 / np.log2(listed["rank"][listed["item"] == item] + 1)).sum())
     return f"Auto {np.mean(gains):.4f}"
 

@@ -20,7 +20,7 @@ from recsys.recommending.reasons import Explainer
 from recsys.recommending.scorer import Exclusions, Scorer, UserBatch
 
 _CHOICE = 2  # the model chooses among this many close items for each place
-_OWN_LIFT = 20
+_OWN_LIFT = 10
 # Either kind of closeness can stand without the other, at this small weight.
 _FLOOR = 0.1
 

@@ -69,7 +69,7 @@ def test_the_timeline_has_each_users_purchases_in_order():
 def test_without_times_the_timeline_follows_the_file():
     ratings = ratings_of([("a", "z", 1), ("b", "x", 1), ("a", "y", 1), ("a", "z", 1)], "interactions")
     assert ratings.items[ratings.timeline.items].tolist() == ["z", "y", "z", "x"]
-    assert ratings.timeline.steps.tolist() == [2, 1, 0, 0] and not ratings.timeline.ages.any()
+    assert ratings.timeline.steps.tolist() == ratings.timeline.ages.tolist() == [2, 1, 0, 0]
 
 
 def test_two_lines_of_one_order_are_no_repeat():

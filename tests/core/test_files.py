@@ -74,14 +74,15 @@ def test_an_export_with_nothing_to_list_has_a_header(fitted, tmp_path):
     assert pd.read_csv(tmp_path / "top.csv").empty
 
 
-@pytest.mark.parametrize("name", [path.stem for path in sorted(FIXTURES.glob("format-1/*.recsys"))])
-def test_a_file_of_format_1_opens(name):
-    expected = json.loads((FIXTURES / "format-1" / "lists.json").read_text())[name]
-    model = recsys.load(FIXTURES / "format-1" / f"{name}.recsys")
-    listed = model.recommend(["u0"], n=3)
+@pytest.mark.parametrize(
+    "path", sorted(FIXTURES.glob("*/*.recsys")), ids=lambda path: f"{path.parent.name} {path.stem}"
+)
+def test_a_file_of_every_format_opens(path):
+    expected, model = json.loads(path.with_name("lists.json").read_text())[path.stem], recsys.load(path)
+    listed = model.recommend(["u0" if path.parent.name == "format-1" else "c0"], n=3)
     assert listed["item"].tolist() == expected["items"]
     assert listed["score"].tolist() == pytest.approx(expected["scores"], rel=1e-4)
-    assert len(model.recommend_for({"i0": 5}, n=3, reasons=1)) == 3
+    assert len(model.recommend_for({model.ratings.items[0]: 5}, n=3, reasons=1)) == 3
 
 
 def test_a_damaged_or_newer_file_gets_a_clear_error(fitted, tmp_path):

@@ -14,7 +14,7 @@ from recsys.embedding.maps import OTHER, Map
 _RED = "#e01e37"
 # How each kind of lit point is drawn: colour, symbol and size.
 _LIGHTS = {
-    "New": (WARM, "diamond-open", 9),
+    "New": (MUTED, "diamond-open", 7),
     "Already has": (ACCENT, "circle", 8),
     "Recommended": (GREEN, "diamond", 13),
     "Neighbours": (_RED, "circle-open", 14),
