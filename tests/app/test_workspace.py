@@ -33,9 +33,11 @@ def workspace(dataset):
 
 def restarted(workspace):
     app_state.cache_clear()
-    again = workspace_for(workspace.store.dataset, workspace.plan)
-    again.start_missing()
-    return again
+    return workspace_for(workspace.store.dataset, workspace.plan)
+
+
+def trained_again(workspace):
+    return [label for label, run in finished(workspace).items() if not workspace.is_cached(run)]
 
 
 def test_the_same_request_comes_from_the_cache_and_one_changed_rating_does_not(workspace, files):
@@ -50,19 +52,18 @@ def test_the_same_request_comes_from_the_cache_and_one_changed_rating_does_not(w
             app_state().add("ratings.csv", file, {}, [workspace.store.dataset]), workspace.plan
         )
     assert other.runs() == []
-    other.start_missing()
-    assert [bool(run.job) for run in other.runs()] == [True] * len(other.requests)
+    assert trained_again(other) == [request.title for request in other.requests]
 
 
 def test_a_restart_retrains_only_what_an_older_algorithm_made(workspace, monkeypatch):
     monkeypatch.setattr(recsys.LFM, "version", 2)
-    assert [run.label for run in restarted(workspace).runs() if not run.outcome] == [LABEL]
+    assert trained_again(restarted(workspace)) == [LABEL]
 
 
 def test_a_damaged_run_costs_that_run_only_and_says_so(workspace):
     workspace.store.dataset.results.path(workspace.store.key(LFM)).write_bytes(b"damaged")
     workspace = restarted(workspace)
-    assert [run.label for run in workspace.runs() if not run.outcome] == [LABEL]
+    assert trained_again(workspace) == [LABEL]
     assert "damaged" in workspace.notices[0] and finished(workspace)[LABEL].outcome
 
 
