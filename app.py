@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.common import server
+from pages.common.navigation import navigate
 from recsys.service.server import middleware
 
 PAGES = {
@@ -15,11 +16,12 @@ PAGES = {
 
 
 def main() -> None:
-    pages = [st.Page(f"pages/{name}.py", title=name.title(), icon=icon) for name, icon in PAGES.items()]
     # The first page lives at the root, so /data needs a twin to be a link like the others.
-    twin = st.Page("pages/data.py", title="Data", url_path="data", visibility="hidden")
-    pages[0] = st.Page("pages/data.py", title="Data", icon=PAGES["data"], url_path="start", default=True)
-    st.navigation([*pages, twin], position="top").run()
+    start = st.Page("pages/data.py", title="Data", icon=PAGES["data"], url_path="start", default=True)
+    twin, *others = (
+        st.Page(f"pages/{name}.py", title=name.title(), icon=icon) for name, icon in PAGES.items()
+    )
+    navigate([start, *others], twin)
 
 
 app = st.App(main, lifespan=server.lifespan, middleware=middleware(), on_script_error=server.show_error)

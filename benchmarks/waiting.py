@@ -43,11 +43,9 @@ def in_the_api(file: Path) -> dict[str, float]:
             recsys.evaluate(tested, evaluator.test, most_users=evaluator.most_users)
         ),
         "Intervals and verdict": lambda: Comparison(experiment, outcomes).verdict,
-        "PCA map and clusters": lambda: (
-            maps.pca_map(space := EmbeddingSpace(fitted.scorer, ratings)),
-            maps.clusters(space),
+        "The map and its clusters": lambda: maps.clusters(
+            space := EmbeddingSpace(fitted.scorer, ratings), "items", maps.tsne_map(space)
         ),
-        "t-SNE": partial(maps.tsne_map, fitted.space),
         "Export all lists with reasons": lambda: recsys.export_lists(fitted, io.BytesIO()),
         "Save": lambda: fitted.save(io.BytesIO()),
     }

@@ -1,21 +1,18 @@
 """Compare: which model is best, by how much, and how sure that is."""
 
-from functools import partial
-
 import streamlit as st
 
-from pages.common import session
+from pages.common import address, session
 from pages.common.charts import comparison as charts
+from pages.common.delivery import download
 from pages.common.frame import go_to, page, wait_for_runs
 from pages.common.panels.choosing import auto_button
 from pages.common.panels.folds import retest
 from pages.common.report import html_report
 from pages.common.text import plain
-from pages.common.widgets import colours_of, download, side_by_side
-from recsys.data.summary import scale_steps
+from pages.common.widgets import choice, colours_of, copyable, side_by_side
 from recsys.evaluation.bootstrap import PAIRED
 from recsys.evaluation.definitions import METRICS, formatted
-from recsys.recommending.metrics import ANY_RATING
 from recsys.service.reproduction import reproduction
 
 with page("Compare", "Every run, tested on the same held-out data.") as workspace:
@@ -41,15 +38,10 @@ with page("Compare", "Every run, tested on the same held-out data.") as workspac
     st.dataframe(table, column_config=helped, height="content")
     st.caption(plain(f"{comparison.method} {PAIRED}"))
     if ratings.kind == "ratings":
-        levels = {None: "Rated above the mean", ANY_RATING: "Any item the user had"}
-        levels |= {level: f"Rated above {level:g}" for level in scale_steps(ratings, 10)[:-1]}
-        st.selectbox(
-            "A hit is",
-            levels,
-            format_func=levels.__getitem__,
-            key=session.compare_key(workspace, "hit"),
-            persist_state="session",
-            width=260,
+        levels = {level: f"Rated above {level}" for level in session.hit_levels(workspace)}
+        levels |= {"": "Rated above the mean", "any": "Any item the user had"}
+        choice(
+            "A hit is", levels, address.option("hit", levels), lambda hit: address.update(hit=hit), width=260
         )
     side_by_side(
         {f"trade-off {k}": figure for k, figure in enumerate(charts.trade_offs(comparison, colours))}
@@ -57,12 +49,15 @@ with page("Compare", "Every run, tested on the same held-out data.") as workspac
 
     with st.expander("Reproduce a run in Python"):
         label = st.selectbox("Run", comparison.table.index, width=360)
-        st.code(code := reproduction(workspace.store, comparison, label), wrap_lines=True)
-        download("Download the script", lambda: code + "\n", "reproduce.py")
+        copyable(code := reproduction(workspace.store, comparison, label), "Copy the code")
+        download("Download the script", lambda file: file.write(f"{code}\n".encode()), "reproduce.py")
 
     with actions:
-        report = partial(html_report, compared, colours)
-        download("Download the report", report, "report.html", mime="text/html")
+        download(
+            "Download the report",
+            lambda file: file.write(html_report(compared, colours).encode()),
+            "report.html",
+        )
         if (
             not workspace.read_only
             and not any(run.is_auto for run in workspace.runs())

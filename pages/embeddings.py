@@ -6,9 +6,12 @@ from pages.common import session
 from pages.common.frame import page, wait_for_runs
 from pages.common.panels.axes import factor_view
 from pages.common.panels.map import factor_map
-from pages.common.widgets import model_picker, segments
+from pages.common.text import plain
+from pages.common.widgets import model_picker, segments_in_address
 
-with page("Embeddings", "The tastes that a model has found.") as workspace:
+VIEWS = {"items": "Items", "users": "Users", "factors": "Factors"}
+
+with page("Embeddings", "Which items, and which users, are alike.") as workspace:
     runs = wait_for_runs(workspace)
     with_factors = [run for run in runs if run.model.has_factors]
     controls = st.container(horizontal=True, vertical_alignment="bottom")
@@ -16,9 +19,17 @@ with page("Embeddings", "The tastes that a model has found.") as workspace:
         run = model_picker(
             workspace, runs, session.compare_runs(workspace, runs).best_of(with_factors or runs)
         )
-        shown = segments("Show", ["Items", "Users", "Factors"], key="map of")
+        shown = segments_in_address("Show", "show", VIEWS, resets="zoom")
     fitted = workspace.store.fitted(run.model)
-    if shown == "Factors":
+    if not fitted.space.learned:
+        by_words = fitted.scorer.item_features() is not None
+        stand_in = (
+            "the words that describe the items"
+            if by_words
+            else "the data itself, the same for every such model"
+        )
+        st.info(plain(f"{run.label} learns no factors. Shown here are the main directions of {stand_in}."))
+    if shown == "factors":
         factor_view(workspace, run, fitted, controls)
     else:
-        factor_map(workspace, run, fitted, "items" if shown == "Items" else "users", controls)
+        factor_map(workspace, run, fitted, "items" if shown == "items" else "users", controls)

@@ -6,23 +6,23 @@ from pages.common import address, session
 from pages.common.frame import page, wait_for_runs
 from pages.common.panels.downloads import downloads
 from pages.common.panels.known_user import known_user, small_matrix, user_picker
-from pages.common.panels.lists import active_rules, rule_controls
 from pages.common.panels.newcomer import newcomer
+from pages.common.panels.rules import list_rules, rules_button, rules_for
 from pages.common.text import plain
-from pages.common.widgets import choice, model_picker, segments
+from pages.common.widgets import choice, model_picker, segments_in_address
 
-USER, NEW, EVERYONE = "A user", "Someone new", "Everyone (file)"
+MODES = {"user": "A user", "new": "Someone new", "everyone": "Everyone (file)"}
 
 with page("Recommend", "What to offer, and why.") as workspace:
     runs, store = wait_for_runs(workspace), workspace.store
     compared = session.compare_runs(workspace, runs)
     default, why_not_the_verdict = compared.default_ranker()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        mode = segments("For", [USER, NEW, EVERYONE], key="for")
-        user = user_picker(store.ratings) if mode == USER else ""
+        mode = segments_in_address("For", "for", MODES)
+        user = user_picker(workspace) if mode == "user" else ""
         run = model_picker(workspace, runs, default)
-        others = {each.slug: each for each in runs if each is not run and mode != EVERYONE}
-        if mode != EVERYONE:
+        others = {each.slug: each for each in runs if each is not run and mode != "everyone"}
+        if mode != "everyone":
             labels = {"": "None"} | {slug: each.label for slug, each in others.items()}
             beside = address.get("beside") if address.get("beside") in others else ""
             choice(
@@ -33,9 +33,9 @@ with page("Recommend", "What to offer, and why.") as workspace:
                 help="A second model's list, side by side.",
                 width=190,
             )
-        fitted = store.fitted(run.model)
-        rules = rule_controls(workspace, fitted)
-    active_rules(rules)
+        rules_button()
+    fitted = store.fitted(run.model)
+    rules = list_rules(workspace, fitted)
     if why_not_the_verdict and not address.get("model"):
         st.caption(plain(why_not_the_verdict))
 
@@ -44,12 +44,12 @@ with page("Recommend", "What to offer, and why.") as workspace:
     }
     rating_run = run if run.model.predicts_ratings else compared.default_rater()
     rater = store.fitted(rating_run.model) if rating_run else None
-    if mode == USER:
+    if mode == "user":
         small_matrix(rater)
-        known_user(user, models, rater, rules)
-    elif mode == NEW:
+        known_user(workspace, user, models, rater, rules)
+    elif mode == "new":
         newcomer(workspace, models, rater, rules)
     else:
-        downloads(workspace, run.label, fitted, rater, rules)
+        downloads(workspace, run.label, fitted, rater, rules_for(fitted, rules))
     if rating_run and rating_run is not run:
         st.caption(f"Predicted ratings are from {plain(rating_run.label)}, the best predictor so far.")

@@ -66,7 +66,7 @@ def app(
             dataset = store.add(file.name, content, options_from_text(read or ()), Limits(), store.all())
         if names:
             with names.open("rb") as content:
-                dataset.add_names(names.name, content, Limits())
+                dataset.add_item_file(names.name, content, Limits())
     launcher.launch(port, browser)
 
 
@@ -158,7 +158,9 @@ def recommend(
     repeats = bool(saved and saved.repeats) if repeats is None else repeats
     lists = {"allow": allow, "block": block}
     rules: dict[str, Any] = {"categories": category, "repeats": repeats, "niche": niche}
-    rules |= {rule: read_id_list(path.read_bytes(), ratings.items) for rule, path in lists.items() if path}
+    rules |= {
+        rule: read_id_list(path.read_bytes(), ratings.items).found for rule, path in lists.items() if path
+    }
     Rules(**rules).qualifying(ratings)
     rater = None
     if saved:
@@ -178,7 +180,7 @@ def recommend(
         options: dict[str, Any] = {"reasons": reasons, "rater": rater, "on_progress": show, **rules}
         short = recsys.export_lists(fitted, output or sys.stdout.buffer, n, **options)
     if short:
-        _say(Rules(**rules).shortfall(fitted.ratings, n, short))
+        _say((ruled := Rules(**rules)).shortfall(fitted.ratings, n, ruled.supply(fitted.ratings)))
     _say(f"Listed for {len(fitted.ratings.users):,} users with {fitted.model.code()}")
 
 

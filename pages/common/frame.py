@@ -7,19 +7,18 @@ from contextlib import contextmanager
 import streamlit as st
 
 from pages.common import address, session
+from pages.common.delivery import deliver
 from pages.common.purpose import purpose_picker, purpose_question
 from pages.common.sharing import share_button
 from pages.common.state import app_state
-from pages.common.text import plain
+from pages.common.text import dataset_labels, plain
 from pages.common.widgets import choice
 from recsys.errors import RecsysError
-from recsys.evaluation.comparison import distinct
 from recsys.service.jobs import Job
 from recsys.service.run_store import DamagedResult
 from recsys.service.samples import SAMPLES
-from recsys.service.status import RunStatus
+from recsys.service.status import RATER, RunStatus
 from recsys.service.workspace import Workspace
-from recsys.storage.results import ResultKey
 
 _POLL_SECONDS = 0.5
 _PATIENCE_SECONDS = 15
@@ -28,15 +27,21 @@ _LOGO = (
     '<text y="18" font-family="sans-serif" font-size="17" font-weight="700" fill="#4c6ef5">'
     "Recsys Lab</text></svg>"
 )
+# Streamlit's own icons would be fetched from another site.
+_ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="3" '
+    'fill="#4c6ef5"/><path d="M4 4.5h8M4 8h6M4 11.5h3.5" stroke="#fff" stroke-width="2" '
+    'stroke-linecap="round"/></svg>'
+)
 
 
 @contextmanager
 def page(title: str, lead: str) -> Iterator[Workspace]:
-    st.set_page_config(f"{title} · Recsys Lab", ":material/recommend:", layout="wide")
+    st.set_page_config(f"{title} · Recsys Lab", _ICON, layout="wide")
     st.logo(_LOGO)
     workspace = session.open_workspace()
     address.publish()
-    st.session_state.showing = {}
+    st.session_state.on_screen = {}  # the page's default choices, which a link must name
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         st.title(title, anchor=False, width="content")
         st.caption(lead, width="stretch")
@@ -46,6 +51,7 @@ def page(title: str, lead: str) -> Iterator[Workspace]:
     messages = st.container()
     with session.reporting(lambda text: st.error(plain(text))):
         try:
+            workspace.refresh()
             with purpose:
                 purpose_picker(workspace)
             with messages:
@@ -59,6 +65,8 @@ def page(title: str, lead: str) -> Iterator[Workspace]:
         share_button(workspace, title.lower())
     with messages:
         show_notices(workspace)
+    address.publish()
+    deliver()
 
 
 def show_notices(workspace: Workspace) -> None:
@@ -75,16 +83,10 @@ def _dataset_picker(workspace: Workspace) -> None:
         )
         st.button("Use my own data", on_click=address.open_data, args=("sample",))
         return
-    own = session.own_datasets()
-    ids = [*(each.id for each in own), *SAMPLES]
-    names = dict(
-        zip(
-            ids,
-            distinct([*(each.metadata.name for each in own), *(each.title for each in SAMPLES.values())]),
-            strict=True,
-        )
-    )
-    choice("Data set", names, current.id, address.open_data, label_visibility="collapsed", width=230)
+    names = dict(reversed(dataset_labels(session.own_datasets()).items()))
+    names |= {id: sample.title for id, sample in SAMPLES.items()}
+    width = 230 if len(names) == len(SAMPLES) else 310
+    choice("Data set", names, current.id, address.open_data, label_visibility="collapsed", width=width)
 
 
 def status(job: Job) -> str:
@@ -122,16 +124,17 @@ def wait_for_runs(workspace: Workspace) -> list[RunStatus]:
 
 
 def _is_asked_for(run: RunStatus) -> bool:
-    return run.slug in (address.get("model").removesuffix(",rater"), address.get("beside"))
+    return run.slug in (address.get("model").removesuffix(RATER), address.get("beside"))
 
 
 def poll(draw: Callable[[], object], slowness: int = 1) -> None:
     """Redraw at intervals. Drawing takes time from training, so they grow with the waiting visitors."""
-    waiting = max(1, app_state().queue.waiting_visitors())
+    waiting, view = max(1, app_state().queue.waiting_visitors()), address.everything()
 
     @st.fragment(run_every=_POLL_SECONDS * max(waiting, slowness))
     def again() -> None:
-        if not waiting / 2 <= max(1, app_state().queue.waiting_visitors()) <= 2 * waiting:
+        keeps_pace = waiting / 2 <= max(1, app_state().queue.waiting_visitors()) <= 2 * waiting
+        if not keeps_pace or address.everything() != view:
             st.rerun()
         draw()
 
@@ -149,10 +152,6 @@ def watch(jobs: Callable[[], list[Job]], title: str) -> None:
         st.progress(min(job.done for job in now), f"{title}. {status(foremost)}…")
 
     poll(draw)
-
-
-def watch_job(workspace: Workspace, key: ResultKey, title: str) -> None:
-    watch(lambda: list(filter(None, [workspace.job(key)])), title)
 
 
 def go_to(page: str, **view: str | None) -> None:

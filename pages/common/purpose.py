@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.common import session
+from pages.common import address, session
 from pages.common.widgets import choice
 from recsys.service.workspace import Workspace
 
@@ -17,7 +17,7 @@ def purpose_picker(workspace: Workspace) -> None:
         "The lists hold",
         _ANSWERS,
         "yes" if repeats else "no",
-        lambda answer: session.callback(workspace.set_repeats, answer == "yes")(),
+        lambda answer: session.callback(_answer, workspace, answer == "yes")(),
         label_visibility="collapsed",
         disabled=workspace.read_only,
         width=160,
@@ -41,4 +41,9 @@ def purpose_question(workspace: Workspace) -> None:
                 "Lists may hold what a user has had, and repeats are hits.",
             ),
         ):
-            st.button(label, help=help, on_click=session.callback(workspace.set_repeats, repeats))
+            st.button(label, help=help, on_click=session.callback(_answer, workspace, repeats))
+
+
+def _answer(workspace: Workspace, repeats: bool) -> None:
+    workspace.set_repeats(repeats)
+    address.update(owned=None)  # the rule follows the answer

@@ -29,8 +29,8 @@ dt { font-weight: 600 }
 """
 BACKTEST_METHOD = "For each window, every model is trained again on what came before it."
 _METHOD = (
-    "Each model stopped early on validation data cut from the training part, was fitted on the whole "
-    "training part, and was scored once on the test part. Lists rank the whole catalogue."
+    "Each model was fitted on the whole training part, and scored once on the test part. Validation data, "
+    "where a run used any, was cut from the training part. Lists rank the whole catalogue."
 )
 
 
@@ -67,7 +67,8 @@ def html_report(compared: RunComparison, colours: Mapping[str, str]) -> str:
         "Data": _list([*data, SAMPLES[store.dataset.id].about] if store.is_sample else data),
         "Split and method": _list([comparison.method, _METHOD, PAIRED]),
         "Settings, and how to reproduce each run": "".join(
-            f"<h3>{escape(label)}</h3><pre>{escape(reproduction(store, comparison, label))}</pre>"
+            f"<h3>{escape(label)}</h3><p>{comparison.outcomes[label].stopping}</p>"
+            f"<pre>{escape(reproduction(store, comparison, label))}</pre>"
             for label in comparison.table.index
         ),
         "Metrics": "<dl>"

@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -12,9 +11,11 @@ import streamlit as st
 from pages.common import address
 from pages.common.state import app_state
 from recsys.data.splitting import Split
+from recsys.data.summary import scale_steps
 from recsys.errors import RecsysError
+from recsys.recommending.metrics import ANY_RATING
 from recsys.service.jobs import disk_problem
-from recsys.service.plan import RunPlan, load_plan, save_plan
+from recsys.service.plan import PlanFile, RunPlan
 from recsys.service.run_comparison import RunComparison
 from recsys.service.run_store import RunStore
 from recsys.service.samples import SAMPLES
@@ -22,69 +23,84 @@ from recsys.service.status import RunStatus
 from recsys.service.workspace import Workspace
 from recsys.storage.dataset import Dataset
 
+# The fewest and the most windows or folds.
+FOLDS = 2, 10
+
 
 def own_datasets() -> list[Dataset]:
-    """The visitor's data sets. On a host, only those that this session holds the token of."""
+    """The visitor's data sets, the oldest first. On a host, those that their workspace's secret opens."""
     store = app_state().datasets
-    if not app_state().hosted:
-        return store.all()
-    return list(filter(None, map(store.find, st.session_state.get("tokens", []))))
+    own = store.in_workspace(address.get("workspace")) if app_state().hosted else store.all()
+    return sorted(own, key=lambda each: (each.metadata.added, each.id))
+
+
+def open_own(dataset: Dataset) -> None:
+    """Count a data set among the visitor's own, and mark it as opened."""
+    store = app_state().datasets
+    store.mark_opened(dataset)
+    if app_state().hosted:
+        address.update(workspace=store.keep_in_workspace(address.get("workspace"), dataset))
 
 
 def open_workspace() -> Workspace:
     dataset, read_only = _open_dataset()
-    in_address = dataset.id in SAMPLES and (
-        app_state().hosted or bool(address.get("run") or address.get("split") or address.get("repeats"))
+    in_address = dataset.id in SAMPLES and (app_state().hosted or bool(address.only(address.PLAN)))
+    return Workspace(
+        RunStore(app_state(), dataset, Split()),
+        _PlanInAddress() if in_address else PlanFile(dataset),
+        _visitor() if app_state().hosted else dataset.id,
+        read_only,
+        notices(),
+        st.session_state.setdefault("seen_running", set()),
     )
-    problems: list[str] = []
-    plan = RunPlan.from_record(address.everything(), problems) if in_address else load_plan(dataset, problems)
-    save = _save_in_address if in_address else partial(save_plan, dataset)
-    # The same person keeps their place in the queue across a reload.
-    visitor = st.session_state.setdefault("visitor", secrets.token_hex(8))
-    if dataset.id not in SAMPLES or not app_state().hosted:
-        visitor = next(iter(dataset.metadata.earlier), dataset.id)
-    store = RunStore(app_state(), dataset, plan.split, bool(plan.repeats))
-    seen_running = st.session_state.setdefault("seen_running", set())
-    workspace = Workspace(store, plan, visitor, save, read_only, notices(), seen_running)
-    if in_address:
-        _limit_link(workspace, problems)
-    workspace.notices += problems
-    return workspace
 
 
 def compare_runs(workspace: Workspace, runs: Sequence[RunStatus]) -> RunComparison:
     """The runs, judged as this visitor has chosen on Compare."""
-    liked_above, folds = (st.session_state.get(compare_key(workspace, name)) for name in ("hit", "folds"))
-    return RunComparison(workspace.store, runs, liked_above, folds)
+    liked_above = hit_levels(workspace)[address.option("hit", hit_levels(workspace))]
+    return RunComparison(workspace.store, runs, liked_above, address.number("folds", 0, *FOLDS))
 
 
-def compare_key(workspace: Workspace, name: str) -> str:
-    return f"{name} {workspace.store.ratings.digest} {workspace.store.backtests}"
+def hit_levels(workspace: Workspace) -> dict[str, float | None]:
+    """The ratings above which an item may count as a hit, by their name in the address."""
+    ratings = workspace.store.ratings
+    steps = scale_steps(ratings, 10)[:-1]
+    return {"": None} | (
+        {"any": ANY_RATING} | {f"{step:g}": step for step in steps} if ratings.kind == "ratings" else {}
+    )
 
 
-def _save_in_address(plan: RunPlan) -> None:
-    address.update(**plan.to_record(complete=False))
+def _visitor() -> str:
+    """Whose turn a job takes in the queue, and who may cancel it."""
+    anonymous = st.session_state.setdefault("visitor", secrets.token_hex(4))
+    return address.get("visitor") or address.get("workspace") or anonymous
 
 
-def _limit_link(workspace: Workspace, problems: list[str]) -> None:
-    """Hold the runs that a link to a sample describes to the same limits as those from the page."""
-    plan, most = workspace.plan, app_state().quota.runs
-    if plan.requests and len(plan.requests) > most:
-        problems.append(f"This link asks for more than {most:.0f} runs. Only the first are shown.")
-        workspace.plan = replace(plan, requests=plan.requests[: int(most)])
-    try:
-        workspace.store.experiment.parts  # noqa: B018
-    except RecsysError as error:
-        problems.append(str(error))
-        workspace.plan = replace(workspace.plan, split=Split())
-        workspace.store = replace(workspace.store, split=Split())
-    if problems:
-        workspace.save_plan(workspace.plan)
+class _PlanInAddress:
+    """The plan for a public sample, which needs no secret and outlives the server's disk."""
+
+    def load(self, problems: list[str]) -> RunPlan:
+        found: list[str] = []
+        plan, most = RunPlan.from_record(address.everything(), found), app_state().quota.runs
+        if plan.requests and len(plan.requests) > most:
+            found.append(f"This link asks for more than {most:.0f} runs. Only the first are shown.")
+            plan = replace(plan, requests=plan.requests[: int(most)])
+        if found:
+            problems += found
+            self.save(plan)
+        return plan
+
+    def save(self, plan: RunPlan) -> None:
+        address.update(**plan.to_record(complete=False))
+        if app_state().hosted and not address.get("workspace"):  # so that Cancel still works after a reload
+            address.update(visitor=_visitor())
 
 
 def _open_dataset() -> tuple[Dataset, bool]:
-    """The data set in the address, now marked as opened, and whether it is read-only."""
+    """The data set in the address, and whether it is read-only."""
     store = app_state().datasets
+    if address.get("workspace") and not own_datasets():
+        address.update(workspace=None)
     if token := address.get("share"):
         if dataset := store.find_shared(token):
             return dataset, True
@@ -98,9 +114,7 @@ def _open_dataset() -> tuple[Dataset, bool]:
         notices().append("That data has been deleted, or has expired. Here is the sample instead.")
         address.open_data("sample")
         return store.sample("sample"), False
-    store.mark_opened(dataset)
-    tokens = [*st.session_state.get("tokens", []), *dataset.metadata.earlier, id]
-    st.session_state.tokens = list(dict.fromkeys(tokens))
+    open_own(dataset)
     return dataset, False
 
 

@@ -6,9 +6,8 @@ import streamlit as st
 
 from pages.common import address, session
 from pages.common.state import app_state
+from pages.common.widgets import copyable
 from recsys.service.workspace import Workspace
-
-_VIEW = ("model", "beside", "user", "item")
 
 
 def share_button(workspace: Workspace, page: str) -> None:
@@ -17,7 +16,7 @@ def share_button(workspace: Workspace, page: str) -> None:
     store, dataset = app_state().datasets, workspace.store.dataset
     with st.popover("Share", icon=":material/link:"):
         if workspace.store.is_sample:
-            st.caption("This link opens the same view of the sample, for anyone.")
+            st.caption("This link opens the same view of the sample, for anyone, and none of your uploads.")
             _show_link(page, {"data": dataset.id, **workspace.plan.to_record(complete=False)})
         elif token := dataset.metadata.share:
             st.caption("Anyone with this link can see this data and its runs, and change nothing.")
@@ -41,8 +40,8 @@ def share_button(workspace: Workspace, page: str) -> None:
 
 def _show_link(page: str, access: dict[str, object]) -> None:
     """Show the link. It names the page's default choices too, so that it keeps showing the same."""
-    view = {name: address.get(name) for name in _VIEW if address.get(name)} | st.session_state.showing
+    view = address.only(address.VIEW) | st.session_state.on_screen
     base = urlsplit(st.context.url or "")._replace(query="", fragment="").geturl()
     root = base.removesuffix("/").removesuffix(f"/{page}")
     link = f"{root}/{page}?{urlencode(access | view, doseq=True, safe=',')}"
-    st.code(link, language=None, wrap_lines=True, width=420)
+    copyable(link, "Copy the link", language=None, width=420)

@@ -1,31 +1,25 @@
 """Controls that several pages use."""
 
 import math
-import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
-from pages.common import address
+from pages.common import address, scripts
 from pages.common.charts.style import model_colours
-from pages.common.state import app_state
 from pages.common.text import plain
 from recsys.data.settings import Setting
-from recsys.errors import RecsysError
-from recsys.service.status import RunStatus
+from recsys.service.status import RATER, RunStatus
 from recsys.service.workspace import Workspace
 
 CHART_CONFIG = {"displaylogo": False, "showSendToCloud": False}
-# One file is built at a time, so that a rush of downloads can't use up the memory.
-_building = threading.Lock()
 
 
-def chart(figure: go.Figure, toolbar: bool = False, **more: Any) -> Any:
-    return st.plotly_chart(
-        figure, config=CHART_CONFIG | {"displayModeBar": "hover" if toolbar else False}, **more
-    )
+def chart(figure: go.Figure, toolbar: bool = False, **more: Any) -> None:
+    config = CHART_CONFIG | {"displayModeBar": "hover" if toolbar else False, "scrollZoom": toolbar}
+    st.plotly_chart(figure, config=config | {"modeBarButtonsToRemove": ["select2d", "lasso2d"]}, **more)
 
 
 def side_by_side(figures: Mapping[Any, go.Figure]) -> None:
@@ -41,30 +35,47 @@ def colours_of(runs: Sequence[RunStatus]) -> dict[str, str]:
     return model_colours({run.label: run.known_model for run in runs})
 
 
-def download(label: str, build: Callable[[], bytes | str], name: str, **more: Any) -> None:
-    """A button that builds its file on the click, when a shared link is checked again."""
-    link = address.get("share")
+def copyable(text: str, label: str, **more: Any) -> None:
+    """Code or a link, with a button that copies it."""
+    st.code(text, wrap_lines=True, **more)
+    scripts.mount("copy", data={"text": text, "label": label}, key=label, width="content")
 
-    def checked() -> bytes | str:
-        if link and not app_state().datasets.find_shared(link):
-            raise RecsysError("This link has been revoked.")
-        with _building:
-            return build()
 
-    st.download_button(label, checked, name, icon=":material/download:", on_click="ignore", **more)
+def showing(key: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
+    """The keywords that make a widget show a value kept elsewhere, such as in the address."""
+    # Setting it needlessly would wipe out what is being typed.
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+
+
+def number_in_address(name: str, value: float, default: float) -> dict[str, Any]:
+    """`showing`, for a number of the view."""
+    return showing(name, value, lambda new: address.update(**{name: f"{new:g}" if new != default else None}))
 
 
 def choice(
     label: str, names: Mapping[str, str], current: str | None, on_change: Callable[[str], object], **more: Any
 ) -> None:
-    """A select box that shows a value kept elsewhere, such as in the address."""
-    key = f"choice {label}"
-    st.session_state[key] = current if current in names else None
+    """A select box that shows a value kept elsewhere."""
+    shown = showing(
+        f"choice {label}", current if current in names else None, lambda new: on_change(new or "")
+    )
+    st.selectbox(label, list(names), format_func=names.__getitem__, **shown, **more)
 
-    def changed() -> None:
-        on_change(st.session_state[key] or "")
 
-    st.selectbox(label, list(names), format_func=names.__getitem__, key=key, on_change=changed, **more)
+def segments_in_address(
+    label: str, name: str, options: Mapping[str, str], resets: str = "", **more: Any
+) -> str:
+    """One of a few options, the first by default. A change takes the name `resets` out of the view."""
+
+    def changed(value: str) -> None:
+        address.update(**{resets: None, name: value if value != next(iter(options)) else None})
+
+    current = address.option(name, options)
+    more |= showing(name, current, changed) | {"required": True, "size": "large"}
+    st.segmented_control(label, list(options), format_func=options.__getitem__, **more)
+    return current
 
 
 def segments(label: str, options: Iterable[Any], key: str, default: Any = None, **more: Any) -> Any:
@@ -78,7 +89,7 @@ def model_picker(workspace: Workspace, runs: Sequence[RunStatus], default: RunSt
     """The run named in the address, or else the default."""
     asked = address.get("model")
     run = next((each for each in runs if each.slug == asked), None)
-    if asked and not run and asked.removesuffix(",rater") not in (each.text() for each in workspace.requests):
+    if asked and not run and asked.removesuffix(RATER) not in (each.text() for each in workspace.requests):
         workspace.notices.append(
             f"There is no finished run “{asked}” on this data, so the best one is shown."
         )
@@ -86,8 +97,8 @@ def model_picker(workspace: Workspace, runs: Sequence[RunStatus], default: RunSt
     run = run or default or runs[0]
     names = {each.slug: each.label for each in runs}
     help = "Opens on the best one, as Compare finds it. Train more on the Train page."
-    choice("Model", names, run.slug, lambda slug: address.update(model=slug), help=help, width=260)
-    st.session_state.showing["model"] = run.slug
+    choice("Model", names, run.slug, lambda slug: address.update(model=slug, zoom=None), help=help, width=260)
+    st.session_state.on_screen["model"] = run.slug
     return run
 
 

@@ -22,6 +22,7 @@ class Catalog:
     The three indexes are text and line up. `items` is unique, an unknown name is "", and an item's
     categories are joined by `CATEGORY_SEPARATOR`. The last `unmatched` items were in nobody's ratings when
     it was read, and do not count towards its length. `details` is the text of an item file's other columns.
+    `unlisted` are the items that only the events name, where the others come from an item file.
     """
 
     items: pd.Index
@@ -29,6 +30,7 @@ class Catalog:
     categories: pd.Index
     unmatched: int = 0
     details: pd.Index | None = None
+    unlisted: pd.Index | None = None
 
     def __len__(self) -> int:
         return len(self.items) - self.unmatched
@@ -37,6 +39,38 @@ class Catalog:
     def empty(cls) -> "Catalog":
         nothing = pd.Index([], dtype="str")
         return cls(nothing, nothing, nothing)
+
+    @property
+    def listed(self) -> pd.Index:
+        return self.items if self.unlisted is None else self.items[~self.items.isin(self.unlisted)]
+
+    def added_to(self, earlier: "Catalog") -> "Catalog":
+        """Both in one. Categories and details add up, and where both name an item, this one's name stands."""
+        if earlier is self or earlier.items.empty:
+            return self
+        matched = earlier.items[: len(earlier)].append(self.items[: len(self)]).unique()
+        items = matched.append([earlier.items, self.items]).unique()
+        old, new = earlier.texts_of(items), self.texts_of(items)
+        both = (old["categories"] + CATEGORY_SEPARATOR + new["categories"]).str.split(CATEGORY_SEPARATOR)
+        details = (old["details"] + " " + new["details"]).mask(
+            old["details"] == new["details"], old["details"]
+        )
+        return Catalog(
+            items,
+            pd.Index(new["name"].mask(new["name"] == "", old["name"]), dtype="str").rename(None),
+            pd.Index(
+                [CATEGORY_SEPARATOR.join(filter(None, dict.fromkeys(each))) for each in both], dtype="str"
+            ),
+            len(items) - len(matched),
+            pd.Index(details.str.strip(), dtype="str").rename(None),
+            items[~items.isin(earlier.listed.append(self.listed))],
+        )
+
+    def renames(self, earlier: "Catalog") -> int:
+        """How many items it would give another name than they have in `earlier`."""
+        items = self.items[: len(self)]
+        old, new = earlier.texts_of(items)["name"], self.texts_of(items)["name"]
+        return int(((old != "") & (new != "") & (old != new)).sum())
 
     def names_of(self, items: Iterable[str]) -> pd.Index:
         """Names to show: the id where there is no name, and both where items share a name."""
@@ -55,7 +89,8 @@ class Catalog:
 
     @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(self.texts_of(self.items).set_axis(self.items).to_json().encode()).hexdigest()
+        texts = self.texts_of(self.items).set_axis(self.items).assign(listed=self.items.isin(self.listed))
+        return hashlib.sha256(texts.to_json().encode()).hexdigest()
 
     def in_categories(self, items: pd.Index, wanted: Iterable[str]) -> Array:
         """Which of `items` are in at least one of the `wanted` categories."""

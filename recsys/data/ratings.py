@@ -178,7 +178,11 @@ class Ratings:
         return Ratings(self.log.take(rows, recode), (), self.catalog, self.has_item_file)
 
     def with_catalog(self, catalog: Catalog) -> "Ratings":
-        return replace(self, catalog=catalog, has_item_file=True)
+        """With the names and categories of an item file added to those that it has."""
+        own = self.catalog
+        if not (self.has_item_file or own is catalog):
+            own = replace(own, unlisted=own.items)
+        return replace(self, catalog=catalog.added_to(own), has_item_file=True)
 
     @property
     def with_new_items(self) -> "Ratings":
@@ -193,7 +197,7 @@ class Ratings:
         # Caching `self` would make a cycle, which holds the data until the next collection.
         if not self.has_item_file or self.new_items is not None:
             return None
-        new = self.catalog.items[self.items.get_indexer(self.catalog.items) < 0]
+        new = (listed := self.catalog.listed)[self.items.get_indexer(listed) < 0]
         return replace(self, new_items=new.sort_values()) if len(new) else None
 
     @cached_property

@@ -79,21 +79,3 @@ def history_of(ratings: Ratings, user_code: int) -> pd.DataFrame:
     return rows.sort_values(
         [name for name in ("value", "time") if name in rows], ascending=False, ignore_index=True
     )
-
-
-def find_items(ratings: Ratings, text: str = "", most: int = 50) -> pd.Index:
-    """Ids of the items whose name has every word of `text`: an exact id first, then the most popular."""
-    return _find(ratings.items, ratings.item_names, ratings.item_counts, text, most)
-
-
-def find_users(ratings: Ratings, text: str = "", most: int = 50) -> pd.Index:
-    return _find(ratings.users, ratings.users, ratings.user_counts, text, most)
-
-
-def _find(ids: pd.Index, names: pd.Index, counts: np.ndarray, text: str, most: int) -> pd.Index:
-    matches = np.ones(len(ids), dtype=bool)
-    for word in text.split()[:8]:
-        matches &= np.asarray(names.str.contains(word, case=False, regex=False))
-    exact = np.asarray(ids == text.strip())
-    found = np.flatnonzero(matches | exact)
-    return ids[found[np.lexsort((-counts[found], ~exact[found]))[:most]]]

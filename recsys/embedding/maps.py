@@ -1,19 +1,21 @@
 """Users or items as points, placed by the direction of their factors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from recsys.compute.arrays import Array
-from recsys.compute.parallel import parallel_map, serial_blas, spans
+from recsys.compute.parallel import serial_blas
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
+from recsys.data.wording import distinct
+from recsys.embedding.tsne import tsne
 from recsys.recommending.similarity import EmbeddingSpace, Side
 
 MOST_SHOWN = 3000
 OTHER = "Other"
-_CLUSTERS = 8
+_CLUSTERS, _CATEGORIES = 12, 8
 
 
 @storable("Map")
@@ -21,12 +23,23 @@ _CLUSTERS = 8
 class Map:
     """A point for every row. `shown` are the most active, on which the map was fitted.
 
-    `explained` is each axis' share of the variance; t-SNE has none.
+    `explained` is each axis' share of the variance. t-SNE has none, and has NaN for rows that are not shown.
     """
 
     points: Array
     shown: Array
     explained: tuple[float, ...] = ()
+
+    def including(self, space: EmbeddingSpace, side: Side, codes: Array) -> "Map":
+        """The map with a place for these rows too: that of the most similar row that is shown."""
+        if not len(missing := codes[np.isnan(self.points[codes, 0])]):
+            return self
+        points, likeness = (
+            self.points.copy(),
+            space.directions(side, missing) @ space.directions(side, self.shown).T,
+        )
+        points[missing] = points[self.shown[likeness.argmax(axis=1)]]
+        return replace(self, points=points)
 
 
 def most_active(space: EmbeddingSpace, side: Side, most: int) -> Array:
@@ -42,53 +55,63 @@ def _shown(space: EmbeddingSpace, side: Side) -> Array:
 
 def pca_map(space: EmbeddingSpace, side: Side = "items") -> Map:
     """Three axes. Those that the factors lack are zero."""
-    from sklearn.decomposition import PCA
-
-    directions, shown = space.directions(side), _shown(space, side)
-    points, explained = np.zeros((len(directions), 3), dtype=np.float32), np.zeros(3)
-    if np.ptp(directions[shown], axis=0).any():
-        axes = min(3, len(shown))
-        pca = PCA(axes, svd_solver="covariance_eigh").fit(directions[shown])
-        points[:, :axes], explained[:axes] = pca.transform(directions), pca.explained_variance_ratio_
-    return Map(points, shown, tuple(explained.tolist()))
+    shown = _shown(space, side)
+    known = space.directions(side, shown)
+    axes, explained = _main_axes(known)
+    return Map((space.directions(side) - known.mean(axis=0)) @ axes, shown, tuple(explained.tolist()))
 
 
-def tsne_map(space: EmbeddingSpace, side: Side = "items") -> Map:
-    """Two axes. A row that is not shown gets the place of the most similar one that is."""
-    from sklearn.manifold import TSNE
-
-    directions, shown = space.directions(side), _shown(space, side)
-    known = directions[shown]
-    if len(np.unique(known, axis=0)) < 5:
-        return Map(pca_map(space, side).points[:, :2], shown)
-    perplexity = min(25, (len(shown) - 1) / 3)
-    placed = TSNE(perplexity=perplexity, max_iter=500, angle=0.7, random_state=0).fit_transform(known)
-    nearest = parallel_map(
-        lambda rows: (directions[rows] @ known.T).argmax(axis=1), spans(len(directions), 512)
-    )
-    points = placed[np.concatenate(nearest)]
-    points[shown] = placed
+def tsne_map(space: EmbeddingSpace, side: Side = "items", dimensions: int = 2) -> Map:
+    """A layout in which neighbours lie together."""
+    shown = _shown(space, side)
+    known = space.directions(side, shown)
+    start = ((known - known.mean(axis=0)) @ _main_axes(known)[0])[:, :dimensions]
+    points = np.full((len(space.counts(side)), dimensions), np.nan, dtype=np.float32)
+    with serial_blas():
+        points[shown] = tsne(known, start) if len(np.unique(start.round(4), axis=0)) >= 5 else start
     return Map(points, shown)
 
 
-def clusters(space: EmbeddingSpace, side: Side = "items") -> pd.Categorical:
-    """A named group for every row, by k-means on the most active."""
-    from sklearn.cluster import KMeans
+def _main_axes(rows: Array) -> tuple[Array, Array]:
+    """The first three principal axes as columns, and their shares of the variance."""
+    centred = (rows - rows.mean(axis=0)).astype(float)
+    variances, axes = (part[..., ::-1] for part in np.linalg.eigh(centred.T @ centred))
+    axes = axes[:, :3] * np.where(centred[0] @ axes[:, :3] < 0, -1, 1)  # the first row fixes the signs
+    return axes.astype(np.float32), variances[:3].clip(0) / max(variances.sum(), 1e-9)
 
-    directions, shown = space.directions(side), _shown(space, side)
-    count = max(1, min(_CLUSTERS, len(np.unique(directions[shown[:500]].round(3), axis=0)) // 3))
-    with serial_blas():
-        groups = KMeans(count, n_init=1, random_state=0).fit(directions[shown]).predict(directions)
-    # Number the groups by their most active member, so that the colours are stable.
-    order = pd.unique(np.r_[groups[shown], groups])
-    groups = pd.Index(order).get_indexer(groups)
-    names = [f"{k + 1}. {_name(space, side, groups == k)}" for k in range(len(order))]
-    return pd.Categorical.from_codes(groups, names)
+
+def clusters(space: EmbeddingSpace, side: Side, placed: Map) -> pd.Categorical:
+    """A named group for each row that is shown, by Ward's method on the map. A name has one or two lines."""
+    from scipy.cluster.hierarchy import fcluster, ward
+
+    points, groups = placed.points[placed.shown], np.full(len(placed.points), -1)
+    count = min(_CLUSTERS, round(len(np.unique(points.round(3), axis=0)) ** 0.5 / 2))
+    # They are numbered by their most active member, so that the colours are stable.
+    groups[placed.shown] = pd.factorize(fcluster(ward(points), count, "maxclust"))[0] if count > 1 else 0
+    ratings, known = space.ratings, most_active(space, "items", MOST_SHOWN)
+    items, names = ratings.items[known], ratings.item_names[known]
+    words = (
+        pd.Series(names, dtype="str").str.lower().str.findall(r"[^\W\d_]{3,}").explode().dropna().str.title()
+    )
+    tags = (
+        ratings.catalog.memberships(items),
+        words[~pd.MultiIndex.from_arrays([words.index, words]).duplicated()],
+    )
+    # Each group's use of each well-known item.
+    if side == "items":
+        members = groups[known] == np.arange(groups.max() + 1)[:, None]
+        use = members * ratings.item_counts[known]
+    else:
+        members = groups[placed.shown] == np.arange(groups.max() + 1)[:, None]
+        use = members.astype(np.float32) @ ratings.matrix[placed.shown][:, known].astype(bool)
+    return pd.Categorical.from_codes(
+        groups, distinct(_name(own, use.sum(axis=0), names, tags) for own in use)
+    )
 
 
 def main_categories(ratings: Ratings) -> pd.Categorical:
     """For each item, the most telling of the largest categories that it is in, which is the smallest."""
-    largest = ratings.catalog.category_names[:_CLUSTERS]
+    largest = ratings.catalog.category_names[:_CATEGORIES]
     members = ratings.catalog.memberships(ratings.items)
     codes = np.full(len(ratings.items), len(largest))
     for number, name in enumerate(largest):
@@ -96,24 +119,15 @@ def main_categories(ratings: Ratings) -> pd.Categorical:
     return pd.Categorical([*largest, OTHER], list(dict.fromkeys([*largest, OTHER])))[codes]
 
 
-def _name(space: EmbeddingSpace, side: Side, members: Array) -> str:
-    """The categories that the group has far more of than the rest do, or else its best-known items."""
-    ratings = space.ratings
-    everyone = ratings.item_counts.astype(float)
-    if side == "items":
-        weights = np.where(members, everyone, 0)
-    else:
-        weights = np.bincount(
-            ratings.item_codes[members[ratings.user_codes]], minlength=len(everyone)
-        ).astype(float)
-    known = most_active(space, "items", MOST_SHOWN)
-    tags = ratings.catalog.memberships(ratings.items[known])
-    own, usual = (
-        pd.Series(each[known][tags.index] / each[known].sum().clip(1)).groupby(tags.to_numpy()).sum()
-        for each in (weights, everyone)
-    )
-    telling = (own - usual)[(own > 0.25) & (own > 1.4 * usual)].nlargest(2).index
+def _name(own: Array, usual: Array, names: pd.Index, tag_kinds: tuple[pd.Series, ...]) -> str:
+    """The categories, or else the words, that a group has far more of than all do, over its typical item."""
     # For users, an item that they have more often than others do says more than one that everybody has.
-    famous = np.argsort(-weights * (weights / everyone.clip(min=1)), kind="stable")
-    examples = "; ".join(ratings.item_names[famous[: 1 if len(telling) else 2]])
-    return f"{', '.join(telling)}: {examples}" if len(telling) else examples
+    typical = names[np.argsort(-own * (own / usual.clip(min=1)), kind="stable")[:2]]
+    for tags, excess in zip(tag_kinds, (1.4, 3), strict=True):
+        here, overall = (
+            pd.Series(each[tags.index] / each.sum().clip(1)).groupby(tags.to_numpy()).sum()
+            for each in (own, usual)
+        )
+        if len(telling := (here - overall)[(here > 0.25) & (here > excess * overall)].nlargest(2).index):
+            return f"{', '.join(telling)}\n{typical[0]}"
+    return "\n".join(typical)

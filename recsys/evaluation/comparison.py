@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 from recsys.compute.workers import OnShare, run_all
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
-from recsys.data.wording import listed
+from recsys.data.wording import distinct, listed
 from recsys.evaluation.bootstrap import Leaderboard
 from recsys.evaluation.definitions import METRICS
 from recsys.evaluation.evidence import Evidence
@@ -177,18 +176,9 @@ def _overfits(outcome: Outcome) -> bool:
     return bool(slip and last["training"] < best["training"])
 
 
-def distinct(names: Iterable[str]) -> list[str]:
-    """The names, with a number after any that came before."""
-    unique: list[str] = []
-    for name in names:
-        candidates = (name if k == 1 else f"{name} #{k}" for k in count(1))
-        unique.append(next(each for each in candidates if each not in unique))
-    return unique
-
-
 def by_label(models: Iterable[Model]) -> dict[str, Model]:
     models = list(models)
-    return dict(zip(distinct(model.label() for model in models), models, strict=True))
+    return dict(zip(distinct(model.label(models) for model in models), models, strict=True))
 
 
 def with_baselines(models: Iterable[Model], ratings: Ratings) -> dict[str, Model]:

@@ -45,6 +45,20 @@ class Outcome:
     def best_epoch(self) -> int | None:
         return best_epoch(self.history, lower_is_better=self.model.predicts_ratings)
 
+    @property
+    def stopping(self) -> str:
+        """How training ended, in words."""
+        most, kept = self.model.epochs, min(self.stopped.epochs, len(self.history))
+        if most == 1:
+            return "It has no epochs to choose among."
+        if self.stopped.epochs < most:
+            return f"It stopped early: validation chose {kept:,} of {most:,} epochs."
+        return (
+            f"It ran all {most:,} epochs."
+            if kept == most
+            else f"It ended by itself after {kept:,} of {most:,} epochs."
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Run:

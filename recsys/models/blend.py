@@ -1,6 +1,6 @@
 """A weighted mix of other models, as Auto builds them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -54,7 +54,7 @@ class Blend(Model):
     def family(self) -> str:
         return " + ".join(dict.fromkeys(member.title for member in self.members)) + " blend"
 
-    def label(self) -> str:
+    def label(self, among: Iterable[Model] = ()) -> str:
         return self.family
 
     def describe(self) -> str:

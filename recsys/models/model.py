@@ -1,7 +1,7 @@
 """What every model has: checked settings, a description, estimates of its cost, and `fit`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Literal, Self
@@ -11,11 +11,14 @@ import psutil
 from recsys.compute.parallel import Signal, cancellable, serial_blas
 from recsys.data.ratings import Ratings
 from recsys.data.settings import Settings
+from recsys.data.wording import in_words
 from recsys.errors import InputError, TrainingError
 from recsys.models.training import Epoch, Trainer, ValidationScorer, run_epochs
 from recsys.recommending.metrics import Evaluator
 from recsys.recommending.recommender import Recommender
 from recsys.recommending.scorer import Scorer
+
+_ENLARGE_STEPS = ("learning_rate", "regularization", "bias_regularization", "initial_spread")
 
 
 class Model(Settings, ABC):
@@ -93,10 +96,22 @@ class Model(Settings, ABC):
         """A copy with those of `values` that are settings of this model."""
         return replace(self, **{name: values[name] for name in values.keys() & self.settings().keys()})
 
-    def label(self) -> str:
-        """The title, with the preset or the first settings that were changed."""
-        changed = [f"{name.replace('_', ' ')} {value}" for name, value in self.changes().items()]
-        detail = self.preset or ", ".join(changed[:1] + ["…"] * (len(changed) > 1))
+    def label(self, among: Iterable["Model"] = ()) -> str:
+        """The title, with the preset or the changed settings that tell it from the models `among`."""
+        changes = self.changes()
+        alike = [each for each in among if type(each) is type(self) and each != self]
+
+        def sharing(name: str) -> list["Model"]:
+            return [each for each in alike if getattr(each, name) == changes[name]]
+
+        shown = list(changes) if len(changes) <= 2 else []
+        while len(shown) < len(changes) and (alike or not shown):
+            shown.append(
+                min((name for name in changes if name not in shown), key=lambda name: len(sharing(name)))
+            )
+            alike = sharing(shown[-1])
+        texts = [f"{in_words(name)} {_short(changes[name])}" for name in shown]
+        detail = self.preset or ", ".join(texts + ["…"] * (len(shown) < len(changes)))
         return f"{self.title} ({detail})" if detail else self.title
 
     def fingerprint(self) -> str:
@@ -159,9 +174,28 @@ class Model(Settings, ABC):
         )
         with cancellable(cancel), serial_blas():
             start = partial(self.start_for, train, repeats)
-            scorer, history = run_epochs(start, self.epochs, validate, self.patience, on_epoch)
+            scorer, history = run_epochs(
+                start, self.epochs, validate, self.patience, on_epoch, self._remedy()
+            )
         held_out = None if validation is None else Evaluator(train, validation).cells
         return Recommender(self, train, scorer, history, held_out, repeats)
+
+    def _remedy(self) -> str:
+        """What to do about divergence: lower the setting that was raised the furthest."""
+        settings, changes = self.settings(), self.changes()
+        raised = {name: changes[name] / settings[name].default for name in _ENLARGE_STEPS if name in changes}
+        if name := max((each for each in raised if raised[each] > 1), key=raised.__getitem__, default=""):
+            return (
+                f"Lower the {in_words(name)}: it is {changes[name]:,g}, and the default is "
+                f"{settings[name].default:g}."
+            )
+        return "Lower the learning rate to a tenth." if "learning_rate" in settings else "Try another model."
+
+
+def _short(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 class ClosedForm(Trainer):

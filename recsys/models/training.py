@@ -96,8 +96,12 @@ def run_epochs(
     validate: ValidationScorer | None,
     patience: int,
     on_epoch: Callable[[Epoch], object] | None,
+    remedy: str,
 ) -> tuple[Scorer, pd.DataFrame]:
-    """The kept scorer and the history. With `validate`, `patience` epochs without a gain end training."""
+    """The kept scorer and the history. With `validate`, `patience` epochs without a gain end training.
+
+    `remedy` is what to tell the user if it diverges.
+    """
     rows: list[Epoch] = []
     best, best_score, best_number = None, np.inf, 0
     started = time.perf_counter()
@@ -106,10 +110,7 @@ def run_epochs(
         stop_if_cancelled()
         loss, score = trainer.epoch(), trainer.own_validation()
         if not np.isfinite(loss):
-            raise TrainingError(
-                f"Training diverged in epoch {number}: the steps were so large that the numbers ran away. "
-                "Lower learning_rate (try a tenth of it), and initial_spread if you raised it."
-            )
+            raise TrainingError(f"Training diverged in epoch {number}: the numbers ran away. {remedy}")
         if validate:
             score = validate(scorer := trainer.scorer())
             if patience and (signed := score if validate.by_rating else -score) <= best_score:

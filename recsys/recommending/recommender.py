@@ -282,8 +282,8 @@ class Recommender:
         if reasons:
             cited, bases = reason_ids(explainer, batch, items, reasons)
             frame = frame.assign(because=cited[filled.ravel()], basis=BASES.take(bases[filled.ravel()]))
-        if short := int((filled.sum(axis=1) < n).sum()):
-            frame.attrs["note"] = rules.shortfall(self.ratings, n, short)
+        if note := rules.shortfall(self.ratings, n, filled.sum(axis=1)):
+            frame.attrs["note"] = note
         return frame
 
 

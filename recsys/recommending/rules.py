@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from recsys.compute.arrays import Array
 from recsys.data.ids import as_ids
 from recsys.data.ratings import Ratings
+from recsys.data.wording import counted
 from recsys.errors import InputError
 from recsys.recommending.ranking import TopNRanker, item_offsets
 from recsys.recommending.scorer import Scorer
@@ -17,6 +18,7 @@ from recsys.recommending.scorer import Scorer
 Order: TypeAlias = Literal["default", "rating"]
 
 _NICHE_STRENGTH = 4
+_PROVEN_USERS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,11 +41,16 @@ class Rules:
     def ranker(self, scorer: Scorer, ratings: Ratings, seen: tuple[csr_array, ...]) -> TopNRanker:
         offsets = item_offsets(scorer, ratings, by_rating=self.order == "rating")
         offsets[~self.qualifying(ratings)] = -np.inf
-        rarity = None
-        if self.niche:
-            popularity = np.log1p(ratings.item_counts)
-            rarity = (-_NICHE_STRENGTH * self.niche * popularity / (popularity.std() or 1)).astype(np.float32)
+        rarity = self._rarity(ratings.item_counts) if self.niche else None
         return TopNRanker(scorer, offsets, () if self.repeats else seen, rarity)
+
+    def _rarity(self, counts: Array) -> Array:
+        popularity = np.log1p(counts)
+        # Weighted by use, so that a long tail of single ratings does not sharpen the tilt.
+        spread = np.sqrt(np.cov(popularity, aweights=counts, ddof=0)) or 1
+        if self.niche > 0:  # an item that hardly anyone has is unproven, not niche
+            popularity[counts < min(_PROVEN_USERS, np.sqrt(counts.max()))] = popularity.max()
+        return (-_NICHE_STRENGTH * self.niche * popularity / spread).astype(np.float32)
 
     def qualifying(self, ratings: Ratings) -> Array:
         items, catalog = ratings.items, ratings.catalog
@@ -59,12 +66,26 @@ class Rules:
             qualifies &= ~items.isin(as_ids(self.block))
         return qualifies
 
-    def shortfall(self, ratings: Ratings, n: int, short_lists: int) -> str:
-        """Why some lists have fewer than n items."""
+    def shortfall(self, ratings: Ratings, n: int, lengths: Array) -> str:
+        """Why some of the lists with these lengths have fewer than n items, or "" if none has."""
+        if not (short := int((lengths < n).sum())):
+            return ""
         count, total = int(self.qualifying(ratings).sum()), len(ratings.items)
-        lists = "The list has" if short_lists == 1 else f"{short_lists:,} lists have"
+        lists = (
+            "The list has"
+            if len(lengths) == 1
+            else f"{counted(short, 'list')} {'has' if short == 1 else 'have'}"
+        )
+        empty = int((lengths == 0).sum()) if len(lengths) > 1 else 0
+        missing = f" ({empty:,} of them none, and so no rows)" if empty else ""
         supply = f"the data has {total:,} items"
         if count < total:
             supply = f"{count:,} of the {total:,} items pass the rules"
         owned = "" if self.repeats or not count else ", and those that a user already has are left out"
-        return f"{lists} fewer than {n} items: {supply}{owned}."
+        return f"{lists} fewer than {n} items{missing}: {supply}{owned}."
+
+    def supply(self, ratings: Ratings) -> Array:
+        """How many items each user's list can choose from."""
+        qualifies = self.qualifying(ratings)
+        had = ratings.user_codes[qualifies[ratings.item_codes] & (not self.repeats)]
+        return qualifies.sum() - np.bincount(had, minlength=len(ratings.users))

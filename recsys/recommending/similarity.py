@@ -41,8 +41,8 @@ class EmbeddingSpace:
     def counts(self, side: Side) -> Array:
         return self.ratings.item_counts if side == "items" else self.ratings.user_counts
 
-    def directions(self, side: Side) -> Array:
-        return self._item_directions if side == "items" else _unit_rows(self.vectors(side))
+    def directions(self, side: Side, rows: Array | slice = slice(None)) -> Array:
+        return self._item_directions[rows] if side == "items" else _unit_rows(self.vectors(side)[rows])
 
     def nearest(self, side: Side, code: int, n: int) -> tuple[Array, Array]:
         """The n nearest, by the cosine of the words, the factors or, without either, the data itself."""

@@ -43,6 +43,10 @@ class AppState:
         # Files are read one at a time, so that the peaks of memory do not add up.
         self._reading = threading.Lock()
 
+    def is_public(self, dataset_id: str) -> bool:
+        """Whether strangers share this data set's results and jobs."""
+        return self.hosted and dataset_id in SAMPLES
+
     def make_room(self, more_bytes: float) -> None:
         """Empty the cache if memory is short, and refuse if that is not enough."""
 
@@ -59,7 +63,7 @@ class AppState:
     def add(self, name: str, file: IO[bytes], options: dict[str, Any], own: list[Dataset]) -> Dataset:
         if len(own) >= self.quota.datasets:
             raise refusal(
-                f"This demo keeps {self.quota.datasets:.0f} data sets for a visitor. Delete yours first."
+                f"This demo keeps {self.quota.datasets:.0f} data sets for a visitor. Delete one first."
             )
         if self.hosted and size_of(self.datasets.root) > self.quota.disk_mb * MB:
             raise refusal("This demo's disk is full. Try again later.")
@@ -76,6 +80,13 @@ class AppState:
                 return work()
             finally:
                 release_memory()
+
+    def read_again(self, dataset: Dataset, change: Callable[[], object], more_bytes: int = 0) -> None:
+        """Run `change`, which reads the upload anew, and stop the jobs on events that are no more."""
+        before = dataset.metadata.digest
+        self.run_reader(change, max(dataset.size, more_bytes))
+        if dataset.metadata.digest != before:
+            self.queue.cancel_all(dataset.id)
 
     def reading(self, dataset: Dataset) -> Reading:
         def load() -> Reading:

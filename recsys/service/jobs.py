@@ -23,18 +23,23 @@ JobKey: TypeAlias = tuple[str, ResultKey]
 
 @dataclass(eq=False)
 class Job:
-    """Background work and its progress, shared by all the `watchers` who want its result."""
+    """Background work and its progress, shared by all the `watchers` who want its result.
+
+    A cancelled search still trains its best so far, unless it is `abandoned` too.
+    """
 
     key: JobKey
     work: Callable[["Job"], object]
     visitor: str
     watchers: set[str]
+    title: str = ""
     stage: str = "Starting"
     done: float = 0.0
     curve: list[Any] = field(default_factory=list)
     trials: list[Any] = field(default_factory=list)
     deadline: float | None = None
     cancelled: bool = False
+    abandoned: threading.Event = field(default_factory=threading.Event)
 
     @property
     def running(self) -> bool:
@@ -55,7 +60,7 @@ class JobQueue:
         self._lock = threading.RLock()
         self._workers = 0
 
-    def submit(self, key: JobKey, visitor: str, work: Callable[[Job], object]) -> Job:
+    def submit(self, key: JobKey, visitor: str, work: Callable[[Job], object], title: str = "") -> Job:
         with self._lock:
             if (job := self._jobs.get(key)) is None:
                 if sum(each.visitor == visitor for each in self._jobs.values()) >= self._quota.jobs:
@@ -65,7 +70,7 @@ class JobQueue:
                     )
                 if len(self._jobs) >= self._quota.queue:
                     raise refusal("This demo's queue is full. Try again in a minute.")
-                job = self._jobs[key] = Job(key, work, visitor, set())
+                job = self._jobs[key] = Job(key, work, visitor, set(), title)
                 self._problems.pop(key, None)
                 if self._workers < self._quota.workers:
                     self._workers += 1
@@ -75,6 +80,10 @@ class JobQueue:
 
     def job(self, key: JobKey) -> Job | None:
         return self._jobs.get(key)
+
+    def jobs(self) -> list[Job]:
+        with self._lock:
+            return list(self._jobs.values())
 
     def waiting_visitors(self) -> int:
         """How many visitors are waiting for something."""
@@ -96,22 +105,24 @@ class JobQueue:
             line = self._line()
             return line.index(job) + 1 if job in line else 1
 
-    def cancel(self, key: JobKey, visitor: str) -> None:
-        """Withdraw one visitor. The job stops once nobody else is waiting for it."""
+    def cancel(self, key: JobKey, visitor: str | None, keep_best: bool = False) -> None:
+        """Withdraw one visitor, or with None all. The job stops once nobody is waiting for it."""
         with self._lock:
             if job := self._jobs.get(key):
-                job.watchers.discard(visitor)
+                job.watchers -= job.watchers if visitor is None else {visitor}
                 if not job.watchers:
-                    self._stop(job)
+                    self._stop(job, keep_best)
 
     def cancel_all(self, dataset: str | None = None) -> None:
         with self._lock:
-            for job in list(self._jobs.values()):
+            for job in self.jobs():
                 if dataset in (None, job.key[0]):
                     self._stop(job)
 
-    def _stop(self, job: Job) -> None:
+    def _stop(self, job: Job, keep_best: bool = False) -> None:
         job.cancelled = True
+        if not keep_best:
+            job.abandoned.set()
         if not job.running:
             del self._jobs[job.key]
 

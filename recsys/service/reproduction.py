@@ -19,9 +19,9 @@ def reproduction(store: RunStore, comparison: Comparison, label: str) -> str:
         "import recsys\n",
         SAMPLES[store.dataset.id].code if store.is_sample else read,
         *(
-            [f"ratings = ratings.with_catalog(recsys.read_catalog({metadata.names_name!r}, ratings))"]
-            if metadata.names and model.reads_catalog
-            else []
+            f"ratings = ratings.with_catalog(recsys.read_catalog({name!r}, ratings))"
+            for name in metadata.item_files.values()
+            if model.reads_catalog
         ),
         f"train, test = recsys.split(ratings, {store.experiment.rule.describe()})",
         f"model = {model.code()}",

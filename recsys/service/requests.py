@@ -1,5 +1,6 @@
 """What a visitor can ask for: to train a model, to tune one, or Auto."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -13,9 +14,8 @@ from recsys.search.auto import EFFORTS, Effort
 class TrainRequest:
     model: Model
 
-    @property
-    def title(self) -> str:
-        return self.model.label()
+    def title(self, among: Iterable[Model] = ()) -> str:
+        return self.model.label(among)
 
     def text(self, complete: bool = False) -> str:
         return to_spec(self.model, complete)
@@ -26,9 +26,8 @@ class TuneRequest:
     model: Model
     effort: Effort
 
-    @property
-    def title(self) -> str:
-        return f"Tuned {self.model.label()}"
+    def title(self, among: Iterable[Model] = ()) -> str:
+        return f"Tuned {self.model.label(among)}"
 
     def text(self, complete: bool = False) -> str:
         return f"{to_spec(self.model, complete)},effort={self.effort}"
@@ -38,8 +37,7 @@ class TuneRequest:
 class AutoRequest:
     effort: Effort
 
-    @property
-    def title(self) -> str:
+    def title(self, among: Iterable[Model] = ()) -> str:
         return "Auto" if self.effort == "normal" else f"Auto ({self.effort})"
 
     def text(self, complete: bool = False) -> str:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from recsys.data.lookup import Lookup
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
-from recsys.embedding.maps import Map
 from recsys.errors import InputError
 from recsys.evaluation.backtest import Backtest
 from recsys.evaluation.experiment import Experiment, Outcome
@@ -18,7 +18,7 @@ from recsys.search.auto import SearchResult, search_fingerprint
 from recsys.service.app_state import AppState, ratings_bytes
 from recsys.service.cache import Value
 from recsys.service.requests import AutoRequest, Request, SearchRequest, TrainRequest
-from recsys.service.samples import SAMPLES
+from recsys.service.samples import SAMPLES, name_of
 from recsys.storage.dataset import Dataset
 from recsys.storage.results import ResultKey
 
@@ -55,7 +55,7 @@ class RunStore:
 
     @property
     def name(self) -> str:
-        return SAMPLES[self.dataset.id].title if self.is_sample else self.dataset.metadata.name
+        return name_of(self.dataset)
 
     @property
     def ratings(self) -> Ratings:
@@ -74,6 +74,15 @@ class RunStore:
     @property
     def backtests(self) -> bool:
         return self.experiment.rule.method != "random"
+
+    def lookup(self, ratings: Ratings, side: Side) -> Lookup:
+        """The search among the users or items of `ratings`, which may be a view with new items."""
+        if side == "users":
+            return self.cached(
+                ("lookup", side), lambda: Lookup(ratings.users, ratings.users, ratings.user_counts)
+            )
+        name = "lookup", side, len(ratings.items)
+        return self.cached(name, lambda: Lookup(ratings.items, ratings.item_names, ratings.item_counts))
 
     def cached(
         self, name: Hashable, make: Callable[[], Value], size: Callable[[Value], float] | None = None
@@ -94,9 +103,6 @@ class RunStore:
     def fitted_key(self, model: Model) -> ResultKey:
         return self._model_key(model, "model")
 
-    def tsne_key(self, model: Model, side: Side) -> ResultKey:
-        return self._model_key(model, f"tsne-{side}")
-
     def folds_key(self, request: FoldsRequest) -> ResultKey:
         fingerprints = ((label, model.fingerprint()) for label, model in request.models.items())
         return self._key(
@@ -116,9 +122,6 @@ class RunStore:
 
     def search(self, request: SearchRequest) -> SearchResult:
         return self._load(self.key(request), SearchResult)
-
-    def tsne(self, model: Model, side: Side) -> Map | None:
-        return self._load(key, Map) if self.has(key := self.tsne_key(model, side)) else None
 
     def folds(self, request: FoldsRequest) -> pd.DataFrame | Backtest | None:
         if not self.has(key := self.folds_key(request)):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from recsys.data import samples
 from recsys.data.ratings import Ratings
+from recsys.storage.dataset import Dataset
 
 
 class Sample(NamedTuple):
@@ -33,3 +34,7 @@ SAMPLES = {
         "Five users and five items, with four ratings missing. Recommend shows the matrix completed.",
     ),
 }
+
+
+def name_of(dataset: Dataset) -> str:
+    return SAMPLES[dataset.id].title if dataset.id in SAMPLES else dataset.metadata.name

@@ -10,13 +10,12 @@ import pyarrow as pa
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from recsys.data.samples import worked_example
 from recsys.data.splitting import Split
-from recsys.embedding.maps import pca_map
+from recsys.embedding.maps import clusters, tsne_map
 from recsys.models import Popularity
 from recsys.service.app_state import AppState
 from recsys.service.launcher import LOCAL_HOSTS, is_local
-from recsys.service.plan import RunPlan
+from recsys.service.plan import PlanFile
 from recsys.service.run_store import RunStore
 from recsys.service.workspace import Workspace
 
@@ -50,10 +49,12 @@ def _maintain(state: AppState) -> None:
 def _warm_up(state: AppState) -> None:
     """Train the sample's default runs, and load what the pages need, before the first visitor asks."""
     store = RunStore(state, state.datasets.sample("sample"), Split())
-    workspace = Workspace(store, RunPlan(Split()), "server", save_plan=lambda _: None)
-    workspace.start_missing()
+    workspace = Workspace(store, PlanFile(store.dataset), "server")
+    if workspace.plan.requests is None:
+        workspace.start_missing()
     for run in workspace.finished_runs():
         if not run.is_baseline:
             fitted = store.fitted(run.model)
             fitted.recommend(fitted.ratings.users[:1], reasons=1)
-    pca_map(Popularity().fit(worked_example()).space)
+    space = Popularity().fit(store.ratings).space
+    clusters(space, "items", tsne_map(space))

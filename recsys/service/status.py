@@ -8,6 +8,9 @@ from recsys.search.auto import SearchResult
 from recsys.service.jobs import Job
 from recsys.service.requests import AutoRequest, Request, TrainRequest
 
+# What follows Auto's slug to name its rating predictor.
+RATER = ",rater"
+
 
 @dataclass(frozen=True)
 class RunStatus:

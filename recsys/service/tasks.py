@@ -1,15 +1,11 @@
 """The work that jobs do. Each task reports its progress on its job, and stores its result."""
 
-from threading import Event
-
-from recsys.compute.parallel import cancellable
-from recsys.embedding.maps import tsne_map
+from recsys.compute.parallel import cancellable, stop_if_cancelled
 from recsys.evaluation.backtest import run_backtest
 from recsys.evaluation.experiment import OnProgress
 from recsys.evaluation.folds import cross_validate
 from recsys.models.model import Model
 from recsys.models.training import Epoch
-from recsys.recommending.similarity import Side
 from recsys.search.auto import search
 from recsys.search.validation import Trial
 from recsys.service.jobs import Job
@@ -27,11 +23,6 @@ def run_request(store: RunStore, request: Request, job: Job) -> None:
             _train(store, request.model, report)
         else:
             _search(store, request, job)
-
-
-def run_tsne(store: RunStore, model: Model, side: Side, job: Job) -> None:
-    job.stage = "Laying out the map"
-    store.save(store.tsne_key(model, side), tsne_map(store.fitted(model).space, side))
 
 
 def run_folds(store: RunStore, request: FoldsRequest, job: Job) -> None:
@@ -94,7 +85,8 @@ def _search(store: RunStore, request: SearchRequest, job: Job) -> None:
     )
     job.stage, job.done = "Training the winners", 0.7
     # After Cancel, the best so far is still wanted.
-    with cancellable(Event()):
+    with cancellable(job.abandoned):
+        stop_if_cancelled()
         for model in found.winners:
             if not store.has(store.key(TrainRequest(model))):
                 _train(store, model, report_ranker if model is found.ranker else None)

@@ -11,24 +11,29 @@ from recsys.data.ratings import Note, Ratings
 from recsys.data.reading import Limits, Reading, read, read_catalog
 from recsys.errors import InputError, LimitError
 from recsys.storage import archive
+from recsys.storage.migrations import migrate_metadata
 from recsys.storage.records import read_record, write_record
 from recsys.storage.results import ResultStore
+from recsys.storage.texts import TextStore
 
 _FIRST_FORMAT_WITH_EVENTS = 2
 
 
 @dataclass(frozen=True)
 class DatasetMetadata:
-    """`reading` and `names` are files in the folder. `earlier` lists the uploader's other data sets."""
+    """`reading` is a file in the folder, and `item_files` maps others to the names they were uploaded under.
+
+    `added` is in seconds since 1970, or 0 if unknown. `earlier` lists other data sets that its id opens.
+    """
 
     name: str = "Recovered data"
     options: dict[str, Any] = field(default_factory=dict)
     reading: str = "reading"
     digest: str = ""
-    names: str = ""
-    names_name: str = ""
+    item_files: dict[str, str] = field(default_factory=dict)
     share: str = ""
     earlier: list[str] = field(default_factory=list)
+    added: float = 0
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class Dataset:
 
     @property
     def metadata(self) -> DatasetMetadata:
-        return DatasetMetadata(**(read_record(self.folder / "about.json") or {}))
+        return DatasetMetadata(**migrate_metadata(read_record(self.folder / "about.json") or {}))
 
     @property
     def results(self) -> ResultStore:
@@ -57,8 +62,16 @@ class Dataset:
         return self.folder / "upload"
 
     @property
+    def size(self) -> int:
+        return self.upload.stat().st_size
+
+    @property
     def plan_file(self) -> Path:
         return self.folder / "board.json"
+
+    def id_lists(self, by_owner: bool) -> TextStore:
+        """Pasted lists of items. Other people's are kept apart, so that they can't push out the owner's."""
+        return TextStore(self.folder / ("lists" if by_owner else "guest-lists"))
 
     def update(self, **changes: Any) -> None:
         write_record(self.folder / "about.json", asdict(replace(self.metadata, **changes)))
@@ -78,27 +91,41 @@ class Dataset:
             raise
 
     def read_again(self, options: dict[str, Any], limits: Limits) -> Reading:
-        reading = read(self.upload, **options, limits=limits)
-        if (metadata := self.metadata).names:
-            try:
-                reading = _named(reading, self.folder / metadata.names, metadata.names_name, limits)
-            except LimitError:
-                raise
-            except InputError:  # the items are other ones now
-                reading = _noted(reading, reading.ratings, f"No item has a name in “{metadata.names_name}”")
-        return self.save_reading(reading, options=options)
+        return self._read(options, self.metadata.item_files, limits)
 
-    def add_names(self, name: str, file: IO[bytes], limits: Limits) -> Reading:
-        reading = _named(read(self.upload, **self.metadata.options, limits=limits), file, name, limits)
+    def add_item_file(self, name: str, file: IO[bytes], limits: Limits) -> Reading:
+        """Add its names and categories to those that there are. It replaces a file of the same name."""
+        kept = {stored: each for stored, each in self.metadata.item_files.items() if each != name}
+        reading = _named(self._reading(self.metadata.options, kept, limits), file, name, limits)
         copy_to(self.folder / (stored := f"names-{secrets.token_hex(4)}"), file)
-        return self.save_reading(reading, names=stored, names_name=name)
+        return self.save_reading(reading, item_files=kept | {stored: name})
+
+    def remove_item_file(self, stored: str, limits: Limits) -> Reading:
+        kept = {each: name for each, name in self.metadata.item_files.items() if each != stored}
+        return self._read(self.metadata.options, kept, limits)
 
     def save_reading(self, reading: Reading, **changes: Any) -> Reading:
         before, stored = self.metadata, f"reading-{secrets.token_hex(4)}"
         archive.write(self.folder / stored, reading)
         self.update(reading=stored, digest=reading.ratings.digest, **changes)
-        for replaced in {before.reading, before.names} - {"", self.metadata.names}:
+        for replaced in {before.reading, *before.item_files} - self.metadata.item_files.keys():
             (self.folder / replaced).unlink(missing_ok=True)
+        return reading
+
+    def _read(self, options: dict[str, Any], item_files: dict[str, str], limits: Limits) -> Reading:
+        return self.save_reading(
+            self._reading(options, item_files, limits), options=options, item_files=item_files
+        )
+
+    def _reading(self, options: dict[str, Any], item_files: dict[str, str], limits: Limits) -> Reading:
+        reading = read(self.upload, **options, limits=limits)
+        for stored, name in item_files.items():
+            try:
+                reading = _named(reading, self.folder / stored, name, limits)
+            except LimitError:
+                raise
+            except InputError:  # the items are other ones now
+                reading = _noted(reading, reading.ratings, f"No item has a name in “{name}”")
         return reading
 
 

@@ -1,7 +1,6 @@
-"""All stored data sets, with their read-only links. A data set's id is the secret that opens it."""
+"""All stored data sets, with the secrets that open them: a workspace's, their own id, and a link's."""
 
 import os
-import re
 import secrets
 import shutil
 import tempfile
@@ -16,9 +15,8 @@ import platformdirs
 
 from recsys.data.reading import Limits, read
 from recsys.storage.dataset import Dataset, copy_to
-from recsys.storage.records import read_record, remove_folder, write_record
+from recsys.storage.records import TOKEN, read_record, remove_folder, write_record
 
-_TOKEN = re.compile(r"[0-9a-f]{32}")
 _ABANDONED_SECONDS = 3600
 
 
@@ -35,7 +33,7 @@ class DatasetStore:
 
     def __post_init__(self) -> None:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for name in ("data", "shares", "samples"):
+        for name in ("data", "shares", "samples", "workspaces"):
             (self.root / name).mkdir(exist_ok=True)
 
     @classmethod
@@ -49,7 +47,7 @@ class DatasetStore:
 
     def find(self, id: str) -> Dataset | None:
         """The data set with this id, unless it has expired. Any text may be passed."""
-        if not _TOKEN.fullmatch(id) or not (dataset := Dataset(self.root / "data" / id)).upload.is_file():
+        if not TOKEN.fullmatch(id) or not (dataset := Dataset(self.root / "data" / id)).upload.is_file():
             return None
         return None if self._has_expired(dataset) else dataset
 
@@ -78,9 +76,26 @@ class DatasetStore:
                     twin.results.folder, draft.results.folder, ignore=unfinished, dirs_exist_ok=True
                 )
             copy_to(draft.upload, file)
-            earlier = [each.id for each in own] if self.keep_seconds else []
-            draft.save_reading(reading, name=name, options=options, earlier=earlier)
+            draft.save_reading(reading, name=name, options=options, added=time.time())
             return Dataset(draft.folder.rename(self.root / "data" / secrets.token_hex(16)))
+
+    def in_workspace(self, secret: str) -> list[Dataset]:
+        """The data sets that a visitor's secret opens. Any text may be passed."""
+        marks = (self.root / "workspaces" / secret).glob("*") if TOKEN.fullmatch(secret) else ()
+        return list(filter(None, (self.find(mark.name) for mark in marks)))
+
+    def keep_in_workspace(self, secret: str, dataset: Dataset) -> str:
+        """Put a data set in a workspace, and return the secret.
+
+        One that opens nothing is replaced, since others may have seen it while there was nothing to hide.
+        """
+        own = self.in_workspace(secret)
+        secret = secret if own else secrets.token_hex(16)
+        if dataset not in own:
+            (folder := self.root / "workspaces" / secret).mkdir(exist_ok=True)
+            for id in (dataset.id, *dataset.metadata.earlier):
+                (folder / id).touch()
+        return secret
 
     def mark_opened(self, dataset: Dataset) -> None:
         with suppress(OSError):
@@ -88,6 +103,10 @@ class DatasetStore:
 
     def delete(self, dataset: Dataset) -> None:
         remove_folder(dataset.folder)
+        for mark in list((self.root / "workspaces").glob(f"*/{dataset.id}")):
+            mark.unlink(missing_ok=True)
+            with suppress(OSError):  # it holds others
+                mark.parent.rmdir()
 
     def share(self, dataset: Dataset) -> str:
         if not dataset.metadata.share:
@@ -101,7 +120,7 @@ class DatasetStore:
             dataset.update(share="")
 
     def find_shared(self, token: str) -> Dataset | None:
-        record = read_record(self.root / "shares" / token) if _TOKEN.fullmatch(token) else None
+        record = read_record(self.root / "shares" / token) if TOKEN.fullmatch(token) else None
         dataset = self.find(record["data"]) if record else None
         return dataset if dataset and dataset.metadata.share == token else None
 

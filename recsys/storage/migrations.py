@@ -21,3 +21,9 @@ def _with_events(value: Any) -> Any:
         case {"type": tag, "fields": fields}:
             return {"type": tag, "fields": {name: _with_events(part) for name, part in fields.items()}}
     return value
+
+
+def migrate_metadata(record: dict[str, Any]) -> dict[str, Any]:
+    """A data set's `about.json`, which in format 1 names at most one item file."""
+    stored, name = record.pop("names", ""), record.pop("names_name", "")
+    return record | {"item_files": {stored: name}} if stored else record

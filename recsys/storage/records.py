@@ -1,6 +1,7 @@
 """Small versioned JSON files, and folders."""
 
 import json
+import re
 import secrets
 import shutil
 from contextlib import suppress
@@ -9,6 +10,8 @@ from typing import Any
 
 from recsys.errors import InputError
 from recsys.storage.archive import FORMAT, atomic_write
+
+TOKEN = re.compile(r"[0-9a-f]{32}")
 
 
 def write_record(path: Path, record: dict[str, Any]) -> None:
@@ -34,6 +37,16 @@ def size_of(folder: Path) -> int:
         for path in folder.rglob("*"):
             total += path.stat().st_size
     return total
+
+
+def oldest_beyond(folder: Path, most_bytes: float) -> list[Path]:
+    """The files that must go for the newer ones to fit."""
+    beyond, total = [], 0
+    with suppress(OSError):
+        for path in sorted(folder.glob("[!.]*"), key=lambda path: -path.stat().st_mtime):
+            if (total := total + path.stat().st_size) > most_bytes:
+                beyond.append(path)
+    return beyond
 
 
 def remove_folder(folder: Path) -> None:

@@ -1,7 +1,7 @@
 """The results computed from one data set."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from recsys.data.ratings import Ratings
 from recsys.data.storable import Stored
 from recsys.storage import archive
+from recsys.storage.records import oldest_beyond
 
 
 class ResultKey(NamedTuple):
@@ -56,16 +57,8 @@ class ResultStore:
 
     def trim(self, most_bytes: float) -> None:
         """Delete the oldest results until the rest fit."""
-        with suppress(OSError):
-            files = sorted(
-                (path.stat().st_mtime, path.stat().st_size, path) for path in self.folder.glob("[!.]*")
-            )
-            total = sum(size for _, size, _ in files)
-            for _, size, path in files:
-                if total <= most_bytes:
-                    break
-                self.remove(path.name.partition(".")[0])
-                total -= size
+        for path in oldest_beyond(self.folder, most_bytes):
+            self.remove(path.name.partition(".")[0])
 
 
 def _mark(key: ResultKey) -> ResultKey:

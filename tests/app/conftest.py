@@ -4,7 +4,7 @@ import pytest
 
 from pages.common.state import app_state
 from recsys import Split
-from recsys.service.plan import RunPlan
+from recsys.service.plan import PlanFile
 from recsys.service.run_store import RunStore
 from recsys.service.workspace import Workspace
 
@@ -20,19 +20,14 @@ def fresh_state():
 def dataset(files):
     with files[0].open("rb") as ratings, files[1].open("rb") as names:
         stored = app_state().add("ratings.csv", ratings, {}, [])
-        stored.add_names("movies.csv", names, app_state().limits)
+        stored.add_item_file("movies.csv", names, app_state().limits)
     return stored
 
 
 def workspace_for(dataset, plan=None, **options):
-    plan = plan or RunPlan(Split())
-    return Workspace(
-        RunStore(app_state(), dataset, plan.split, bool(plan.repeats)),
-        plan,
-        "visitor",
-        lambda _: None,
-        **options,
-    )
+    if plan:
+        PlanFile(dataset).save(plan)
+    return Workspace(RunStore(app_state(), dataset, Split()), PlanFile(dataset), "visitor", **options)
 
 
 def finished(workspace):

@@ -11,7 +11,6 @@ from recsys.data.reading import Reading
 from recsys.embedding.maps import Map
 from recsys.evaluation.experiment import Outcome
 from recsys.search.auto import SearchResult
-from recsys.service.plan import load_plan
 from recsys.storage import archive
 from recsys.storage.dataset import Dataset
 from recsys.storage.results import ResultKey
@@ -24,7 +23,7 @@ def test_a_shared_link_opens_it_and_its_runs_are_trained_again(tmp_path, monkeyp
     monkeypatch.setenv("RECSYS_LOCAL", "1")
     shutil.copytree(STORED, tmp_path / "home" / "local")
     dataset = app_state().datasets.find_shared(next((STORED / "shares").iterdir()).name)
-    workspace = workspace_for(dataset, load_plan(dataset, problems := []), read_only=True)
+    workspace = workspace_for(dataset, read_only=True, notices=(problems := []))
     runs = finished(workspace)
     assert {"ALS (factors 2)", "Tuned ItemCF"} < runs.keys() and sum(
         run.is_auto for run in runs.values()

@@ -8,7 +8,7 @@ from streamlit.testing.v1 import AppTest
 
 from pages.common.state import app_state
 from recsys import Content, Split, SVDpp
-from recsys.service.plan import RunPlan, save_plan
+from recsys.service.plan import PlanFile, RunPlan
 from recsys.service.requests import TrainRequest
 from tests.app.conftest import finished, workspace_for
 from tests.data import shop_rows
@@ -61,8 +61,8 @@ def test_every_page_copes_with_a_tiny_upload(name):
         app = visit(page, data=dataset.id)
         assert not app.error or (page == "compare" and "too little" in said(app.error))
         for option in {
-            "embeddings": ["Users", "Factors"],
-            "recommend": ["Someone new", "Everyone (file)"],
+            "embeddings": ["users", "factors"],
+            "recommend": ["new", "everyone"],
         }.get(page, []):
             assert not run(app.button_group[0].set_value(option)).error
 
@@ -91,6 +91,7 @@ def test_an_upload_past_the_limit_says_how_to_run_locally(files, monkeypatch):
 def test_rules_and_a_second_model_shape_the_lists(dataset):
     app = visit("recommend", data=dataset.id, user="1", model="ease", beside="popularity")
     assert listed(app)[0].startswith("Drama") and listed(app) != listed(app, 1)
+    app = run(one(app.button, "Rules").click())
     app = run(one(app.multiselect, "Only these categories").select("Horror"))
     assert all(name.startswith("Horror") for name in listed(app) + listed(app, 1))
     app = run(app.text_area[0].set_value("2\n1"))
@@ -118,7 +119,7 @@ def test_limits_hold_for_runs_that_arrive_in_the_address():
 
 
 def test_a_random_split_offers_cross_validation(dataset):
-    save_plan(dataset, RunPlan(Split(method="random")))
+    PlanFile(dataset).save(RunPlan(Split(method="random")))
     app = visit("compare", data=dataset.id)
     app = run(one(app.button, "Cross-validate").click())
     while not app.table:
@@ -181,20 +182,52 @@ def test_train_offers_only_the_models_that_suit_the_data(dataset):
 
 def test_an_item_that_nobody_has_is_marked_as_new(dataset, files):
     names = files[1].read_bytes() + b"99,Drama film 99,Drama\n"
-    dataset.add_names("movies.csv", io.BytesIO(names), app_state().limits)
-    save_plan(dataset, RunPlan(Split(), (TrainRequest(Content()), TrainRequest(SVDpp()))))
-    app = visit("recommend", data=dataset.id, user="1", model="content")
-    app = run(app.text_area[0].set_value("99"))
+    dataset.add_item_file("movies.csv", io.BytesIO(names), app_state().limits)
+    PlanFile(dataset).save(RunPlan(Split(), (TrainRequest(Content()), TrainRequest(SVDpp()))))
+    app = visit("recommend", data=dataset.id, user="1", model="content", allow="99")
     assert listed(app) == ["Drama film 99 (new)"] and "New, and like" in app.table[0].value
-    assert not run(app.button_group[0].set_value("Everyone (file)")).error
+    assert not run(app.button_group[0].set_value("everyone")).error
     app = visit("embeddings", data=dataset.id, model="content", item="99")
     assert '"name":"New"' in app.get("plotly_chart")[0].proto.spec
 
 
 def test_someone_news_unknown_items_are_named_and_skipped(dataset):
-    app = run(visit("recommend", data=dataset.id).button_group[0].set_value("Someone new"))
-    app.session_state[f"tastes {dataset.id} ratings"] = {"2": 5.0, "gone": 5.0}
-    app = run(app)
+    app = visit("recommend", data=dataset.id, rated=["2:5", "gone:5", "1:77"], **{"for": "new"})
     assert "not met them: gone" in said(app.warning) and all(
         name.startswith("Horror") for name in listed(app)
     )
+
+
+def test_a_model_without_factors_claims_none():
+    app = visit("embeddings", model="popularity", show="factors")
+    assert "Popularity learns no factors" in said(app.info)
+
+
+def test_everyones_file_warns_of_short_and_missing_lists(dataset):
+    ratings = app_state().reading(dataset).ratings.to_frame()
+    have_both = (ratings[ratings["item"].isin(["1", "4"])].groupby("user").size() == 2).sum()
+    app = visit("recommend", data=dataset.id, allow="1,4", **{"for": "everyone"})
+    assert f"120 lists have fewer than 10 items ({have_both} of them none" in said(app.warning)
+
+
+def test_a_list_that_is_gone_is_never_skipped_in_silence(dataset):
+    app = visit("recommend", data=dataset.id, block_list="0" * 32)
+    assert "no longer stored" in said(app.error) and not app.table
+    assert len(listed(run(one(app.button, "Go on without the block list").click()))) == 10
+
+
+def test_a_newcomer_can_give_any_of_eleven_ratings():
+    rows = "".join(f"u{user},i{(user + k) % 15},{k}\n" for user in range(30) for k in range(11))
+    dataset = app_state().add(
+        "r.csv", io.BytesIO(f"user,item,rating\n{rows}".encode()), {"missing": False}, []
+    )
+    app = visit("recommend", data=dataset.id, **{"for": "new"})
+    assert app.button_group[1].options == [str(value) for value in range(11)]
+
+
+@pytest.mark.parametrize(
+    "view", [{"n": "-3"}, {"niche": "nan"}, {"zoom": "1,1,x"}, {"folds": "1"}, {"hit": "9"}]
+)
+def test_a_wrong_number_in_the_address_gives_the_default(dataset, view):
+    for page in PAGES[2:]:
+        assert not visit(page, data=dataset.id, **view).error

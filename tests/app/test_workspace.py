@@ -52,7 +52,7 @@ def test_the_same_request_comes_from_the_cache_and_one_changed_rating_does_not(w
             app_state().add("ratings.csv", file, {}, [workspace.store.dataset]), workspace.plan
         )
     assert other.runs() == []
-    assert trained_again(other) == [request.title for request in other.requests]
+    assert trained_again(other) == [request.title() for request in other.requests]
 
 
 def test_a_restart_retrains_only_what_an_older_algorithm_made(workspace, monkeypatch):
@@ -71,9 +71,9 @@ def test_a_full_disk_costs_that_run_only_and_says_so(workspace, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
 
+    workspace.plans.save(replace(workspace.plan, requests=(LFM, TrainRequest(recsys.ItemCF()))))
     with monkeypatch.context() as patch:
         patch.setattr(archive.os, "fsync", full)
-        workspace.submit(TrainRequest(recsys.ItemCF()))
         runs = finished(workspace)
     assert "disk is full" in runs.pop("ItemCF").problem and all(each.outcome for each in runs.values())
     workspace.submit(TrainRequest(recsys.ItemCF()))
@@ -172,8 +172,52 @@ def test_keys_cover_the_models_versions_and_the_names_that_a_model_reads(workspa
 
     names = io.BytesIO(b"movieId,title\n1,Up\n2,Jaws\n")
     assert changed_by(lambda: monkeypatch.setattr(recsys.EASE, "version", 2)) == [True, False, False]
-    assert changed_by(lambda: workspace.store.dataset.add_names("other.csv", names, recsys.Limits())) == [
+    assert changed_by(lambda: workspace.store.dataset.add_item_file("other.csv", names, recsys.Limits())) == [
         True,
         True,
         False,
     ]
+
+
+def test_changes_from_two_tabs_add_up(workspace, dataset):
+    stale, row = workspace_for(dataset), finished(workspace)[LABEL]
+    workspace.submit(TrainRequest(recsys.ItemCF()))
+    stale.remove(row)
+    assert "ItemCF" in (runs := finished(workspace)) and LABEL not in runs
+
+
+def test_one_row_of_auto_can_go_and_come_back_from_the_cache(workspace):
+    def autos():
+        return [run for run in finished(workspace).values() if run.is_auto]
+
+    workspace.submit(auto := AutoRequest("quick"))
+    ranker, rater = autos()
+    workspace.remove(rater)
+    assert [run.label for run in autos()] == [ranker.label]
+    workspace.submit(auto)
+    assert len(autos()) == 2 and all(map(workspace.is_cached, autos()))
+    workspace.remove(ranker)
+    workspace.remove(rater)
+    assert not autos() and not workspace.store.has(workspace.store.key(auto)) and not workspace.plan.hidden
+
+
+def test_another_split_abandons_a_search(workspace):
+    workspace.submit(auto := AutoRequest("normal"))
+    job, before = workspace.runs()[-1].job, workspace.store
+    while not job.trials:
+        time.sleep(0.01)
+    workspace.set_split(recsys.Split(method="random"))
+    while job in app_state().queue.jobs():
+        time.sleep(0.01)
+    assert not before.has(before.key(auto))
+
+
+def test_the_report_says_how_each_run_ended(workspace):
+    workspace.submit(TrainRequest(recsys.BiasedMF(epochs=7, patience=0)))
+    workspace.submit(TrainRequest(recsys.BiasedMF(**recsys.BiasedMF.presets["Overfit"] | {"patience": 2})))
+    runs = list(finished(workspace).values())
+    endings = [run.outcome.stopping for run in (runs[0], *runs[-2:])]
+    assert endings[:2] == ["It has no epochs to choose among.", "It ran all 7 epochs."]
+    assert f"validation chose {runs[-1].outcome.best_epoch} of" in endings[2]
+    report = html_report(RunComparison(workspace.store, runs), colours_of(runs))
+    assert all(ending in report for ending in endings)

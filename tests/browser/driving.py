@@ -1,13 +1,15 @@
 """Start the app on loopback, and use it in Chromium as a person would."""
 
+import asyncio
 import os
 import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
@@ -69,6 +71,33 @@ class Server:
 
 
 @contextmanager
+def slow_line(server, round_trip):
+    """The address of a relay to the server, on which everything arrives late."""
+
+    async def carry(reader, writer):
+        loop = asyncio.get_running_loop()
+        with suppress(OSError):
+            while content := await reader.read(2**20):
+                loop.call_later(round_trip / 2, writer.write, content)
+        loop.call_later(round_trip, writer.close)
+
+    async def relay(reader, writer):
+        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", server.port)
+        await asyncio.gather(carry(reader, far_writer), carry(far_reader, writer))
+
+    async def serve():
+        async with await asyncio.start_server(relay, sock=listener):
+            await asyncio.to_thread(done.wait)
+
+    done, listener = threading.Event(), socket.create_server(("127.0.0.1", 0))
+    threading.Thread(target=asyncio.run, args=(serve(),), daemon=True).start()
+    try:
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    finally:
+        done.set()
+
+
+@contextmanager
 def chromium():
     with sync_playwright() as playwright:
         flags = ["--disable-quic", "--no-proxy-server", "--enable-unsafe-swiftshader"]
@@ -81,7 +110,8 @@ class Visitor:
     """One person, with their own cookies."""
 
     def __init__(self, browser, url, viewport=LAPTOP, color_scheme="light"):
-        self.context = browser.new_context(viewport=viewport, color_scheme=color_scheme)
+        phone = {"user_agent": "Mozilla/5.0 (Linux; Android 14) Mobile"} if viewport == PHONE else {}
+        self.context = browser.new_context(viewport=viewport, color_scheme=color_scheme, **phone)
         self.page = self.context.new_page()
         self.page.set_default_timeout(60_000)
         self.visit(url)
@@ -89,6 +119,13 @@ class Visitor:
     def visit(self, url):
         self.page.goto(url)
         expect(self.page.locator("h1")).to_be_visible()
+        self.settle()
+
+    def reload(self):
+        self.visit(self.page.url)
+
+    def back(self):
+        self.page.go_back()
         self.settle()
 
     def settle(self):
@@ -105,8 +142,6 @@ class Visitor:
         self.settle()
 
     def go(self, name):
-        if self.page.viewport_size["width"] < 700:
-            self.page.get_by_test_id("stExpandSidebarButton").click()
         self.page.get_by_role("link", name=name).first.click()
         expect(self.page.locator("h1")).to_have_text(name)
         self.settle()
@@ -144,6 +179,19 @@ class Visitor:
         box.fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
         self.settle()
+
+    def open_data(self, name):
+        self.page.get_by_role("combobox", name="Data set").click()
+        self.page.get_by_role("option", name=name).first.click()
+        self.settle()
+
+    def start_long_run(self):
+        self.pick("LFM")
+        self.click("Settings, presets and equations")
+        for setting, value in (("Epochs", 10_000), ("Patience", 0), ("Negatives", 100)):
+            self.type(setting, value)
+        self.button("Train").click()
+        expect(self.page.locator(".st-key-legend", has_text="LFM")).to_be_visible()
 
     def download(self, name, path):
         with self.page.expect_download() as started:

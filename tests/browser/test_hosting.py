@@ -47,7 +47,7 @@ def test_a_share_link_shows_the_same_changes_nothing_and_dies_when_revoked(owner
     guest.sees("User 17 has")
     guest.sees("Top 10 from ALS")
     assert guest.listed() == owner.listed()
-    token = re.search(r"data=(\w{32})", owner.page.url)[1]
+    tokens = re.findall(r"=(\w{32})", owner.page.url)
     for page in ("Data", "Train", "Compare"):
         guest.go(page)
         guest.sees("Shared, read-only")
@@ -56,7 +56,9 @@ def test_a_share_link_shows_the_same_changes_nothing_and_dies_when_revoked(owner
                 "button", name=re.compile("Upload|Delete|Train|Remove|Tune|Auto|Share|Revoke")
             )
         ).to_have_count(0)
-        assert token not in guest.page.url + guest.page.content()
+        assert len(tokens) == 2 and not any(
+            token in guest.page.url + guest.page.content() for token in tokens
+        )
     owner.press("Revoke the link")
     guest.go("Recommend")
     for each in (guest, arrive(link)):
@@ -82,19 +84,14 @@ def test_a_local_restart_keeps_the_runs_and_a_kill_loses_nothing_stored(arrive, 
         before = visitor.listed()
         visitor.go("Train")
         visitor.finish_training()
-        visitor.pick("LFM")
-        visitor.click("Settings, presets and equations")
-        for setting, value in (("Epochs", 10_000), ("Patience", 0), ("Negatives", 100)):
-            visitor.type(setting, value)
-        visitor.button("Train").click()
-        expect(visitor.page.locator(".legendtext", has_text="LFM").first).to_be_visible()
+        visitor.start_long_run()
         runs = stored(server.home / "local" / "data")
         server.kill()
 
         del server.command[-3:]
         server.start()
         visitor = arrive(server.url)
-        visitor.sees(re.compile(r"ratings\.csv: [\d.]+ MB"))
+        visitor.sees(re.compile(r"ratings\.csv · .* with its runs"))
         visitor.go("Train")
         visitor.sees("Interrupted when the app stopped")
         expect(visitor.page.get_by_text("from cache")).to_have_count(7)

@@ -14,7 +14,7 @@ def test_upload_train_see_the_curves_and_the_map_and_read_a_list(owner):
     owner.go("Train")
     owner.finish_training()
     for name in ("LFM", "Biased MF"):
-        expect(owner.page.locator(".legendtext", has_text=name).first).to_be_visible()
+        expect(owner.page.locator(".st-key-legend", has_text=name)).to_be_visible()
     cached = owner.page.locator(".st-key-run-lfm").get_by_text("from cache")
     expect(cached).to_have_count(0)
     owner.press("Train")
@@ -25,16 +25,16 @@ def test_upload_train_see_the_curves_and_the_map_and_read_a_list(owner):
     owner.pick("Category")
     points = owner.page.locator(".scatterlayer .trace").nth(1).locator(".point")
     expect(points).to_have_count(20)
-    genre = owner.page.locator(".legendtext").nth(1).text_content()
+    genre, chosen = (
+        owner.page.locator(".legendtext").nth(1).text_content(),
+        owner.page.locator(".annotation-text").first,
+    )
     points.first.click(force=True)
-    expect(owner.page.locator(".annotation-text")).to_contain_text(genre)
+    expect(chosen).to_contain_text(genre)
     owner.type("Search by name or ID", "film 44")
-    expect(owner.page.locator(".annotation-text")).to_have_text("Horror film 44")
-    owner.pick("t-SNE")
-    owner.sees("t-SNE 1")
-    owner.pick("3-D")
-    expect(owner.page.locator(".gl-container canvas").first).to_be_visible()
-    owner.pick("2-D")
+    expect(chosen).to_have_text("Horror film 44")
+    owner.pick("Axes")
+    owner.sees("Component 1")
 
     owner.go("Recommend")
     owner.select("User ID", "1")

@@ -115,7 +115,7 @@ def test_content_lists_and_maps_items_that_nobody_has(tmp_path):
     similar = fitted.similar("i60", n=21)
     assert set(similar["item"].map(group)) == {0} and similar["item"][similar["new"]].tolist() == ["i63"]
     assert set(new) < set(fitted.ratings.items[maps.pca_map(fitted.space).shown])
-    assert len(maps.clusters(fitted.space)) == 66
+    assert len(maps.clusters(fitted.space, "items", maps.tsne_map(fitted.space))) == 66
 
 
 def test_a_new_item_can_be_a_hit_but_names_from_later_events_are_not_new_items():

@@ -124,7 +124,7 @@ def test_neighbours_maps_and_clusters_show_the_planted_groups():
     for placed in (maps.pca_map(fitted.space), maps.tsne_map(fitted.space)):
         distances = np.linalg.norm(placed.points[:, None] - placed.points, axis=2) + 1e9 * np.eye(60)
         assert (groups[distances.argmin(axis=1)] == groups).all()
-    found = maps.clusters(fitted.space)
+    found = maps.clusters(fitted.space, "items", placed)
     assert all(len(set(groups[found == name])) == 1 for name in found.categories)
 
 
@@ -145,5 +145,18 @@ def test_summaries():
     assert summary.long_tail(ratings).to_dict() == {1: 2, 2: 1}
     assert summary.activity(ratings).tolist() == [1, *[0] * 18, 2]
     assert summary.activity(changed(ratings, times=None)) is None
-    assert summary.find_items(SAMPLE, "story TOY").tolist()[:2] == ["1", "3114"]
-    assert summary.find_users(SAMPLE, "7")[0] == "7"
+
+
+def test_niche_items_are_little_known_but_not_unproven():
+    fitted, counts = recsys.ItemCF().fit(SAMPLE), pd.Series(SAMPLE.item_counts, SAMPLE.items)
+    plain, niche = (counts[fitted.recommend(niche=niche)["item"]] for niche in (0, 0.3))
+    assert niche.median() < 0.9 * plain.median() and (niche == 1).mean() < 0.01
+
+
+def test_an_item_file_keeps_the_events_names_and_lists_none_of_their_later_items():
+    rows = {"user": list("aabb"), "item": list("xyxz"), "title": ["Ex", "Why", "Ex", "Zed"]}
+    ratings = recsys.read_ratings(pd.DataFrame(rows))
+    shelves = pd.DataFrame({"item": ["x", "new"], "category": ["Sale", "Sale"]})
+    ratings = ratings.with_catalog(recsys.read_catalog(shelves, ratings))
+    assert ratings.item_names.tolist() == ["Ex", "Why", "Zed"] and ratings.catalog.category_names == ["Sale"]
+    assert ratings.take_events(np.arange(4) < 3, recode=True).with_new_items.new_items.tolist() == ["new"]

@@ -26,12 +26,12 @@ def dataset(store, files):
 
 
 def test_reading_again_keeps_the_names_and_a_failure_changes_nothing(dataset, files):
-    dataset.add_names("movies.csv", io.BytesIO(files[1].read_bytes()), LIMITS)
+    dataset.add_item_file("movies.csv", io.BytesIO(files[1].read_bytes()), LIMITS)
     dataset.read_again({"value": False}, LIMITS)
     with pytest.raises(recsys.InputError):
         dataset.read_again({"user": "no such column"}, LIMITS)
     with pytest.raises(recsys.InputError):
-        dataset.add_names("bad.csv", io.BytesIO(b""), LIMITS)
+        dataset.add_item_file("bad.csv", io.BytesIO(b""), LIMITS)
     ratings = dataset.load_reading(LIMITS).ratings
     assert ratings.kind == "interactions" and ratings.catalog.names_of(["1"]).tolist() == ["Drama film 1"]
 
@@ -73,6 +73,7 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     (dataset,) = DatasetStore(tmp_path / "store").all()
     ratings = dataset.load_reading(LIMITS).ratings
     assert (dataset.metadata.name, ratings.shape) == ("ratings.csv", (12, 9))
+    assert list(dataset.metadata.item_files.values()) == ["movies.csv"]
     assert ratings.digest == dataset.metadata.digest and ratings.catalog.names_of(["1"]).tolist() == [
         "Drama film 1"
     ]
@@ -98,3 +99,34 @@ def test_an_upload_of_format_1_is_read_again_into_events_and_opens_past_new_limi
     ratings = dataset.load_reading(LIMITS).ratings
     assert ratings.to_frame().equals(merged.to_frame()) and len(ratings.catalog) == 12
     assert len(ratings.events) == len(dataset.upload.read_text().splitlines()) - 1 > len(merged.events)
+
+
+def test_item_files_add_up_and_each_can_be_removed(dataset, files):
+    def described():
+        catalog = dataset.load_reading(LIMITS).ratings.catalog
+        return catalog.names_of(["1"])[0], catalog.categories_of(["1"])[0]
+
+    dataset.add_item_file("movies.csv", io.BytesIO(files[1].read_bytes()), LIMITS)
+    for shelf in ("Typo", "Sale"):
+        dataset.add_item_file(
+            "shelves.csv", io.BytesIO(f"movieId,category\n1,{shelf}\n2,New".encode()), LIMITS
+        )
+    assert described() == ("Drama film 1", "Drama|Sale")
+    dataset.remove_item_file(next(iter(dataset.metadata.item_files)), LIMITS)
+    assert described() == ("1", "Sale") and len(list(dataset.folder.glob("names-*"))) == 1
+
+
+def test_a_workspace_holds_what_its_secret_was_given_and_dies_with_the_last(store, dataset, files):
+    later = store.add("later.csv", io.BytesIO(files[0].read_bytes()), {}, LIMITS, [])
+    secret = store.keep_in_workspace(chosen := "0" * 32, dataset)
+    assert secret != chosen and store.keep_in_workspace(secret, later) == secret
+    assert set(store.in_workspace(secret)) == {dataset, later}
+    assert store.in_workspace("") == store.in_workspace("../data") == store.in_workspace(dataset.id) == []
+    for each in (dataset, later):
+        store.delete(each)
+    assert not list((store.root / "workspaces").iterdir())
+
+
+def test_a_long_text_is_found_by_its_name_only(dataset):
+    texts = dataset.id_lists(by_owner=True)
+    assert texts.find(texts.add("é,2")) == "é,2" and texts.find("../upload") is None

@@ -38,8 +38,22 @@ def test_no_patience_keeps_the_last_epoch():
 
 @pytest.mark.parametrize("kind", [recsys.BiasedMF, recsys.SVDpp, recsys.LFM])
 def test_divergence_names_the_setting_to_lower(kind):
-    with pytest.raises(recsys.TrainingError, match="Lower learning_rate"):
+    with pytest.raises(recsys.TrainingError, match="Lower the learning rate: it is 5,"):
         kind(learning_rate=5).fit(TRAIN)
+    with pytest.raises(recsys.TrainingError, match="Lower the regularization: it is 5,000,"):
+        kind(regularization=5000, learning_rate=0.03).fit(TRAIN)
+
+
+def test_labels_name_the_settings_that_tell_models_apart():
+    shared = {"factors": 16, "epochs": 7}
+    models = [recsys.BiasedMF(**shared, regularization=value) for value in (0.1, 0.5)]
+    models += [recsys.BiasedMF(**shared), recsys.ALS(**shared, seed=1)]
+    assert [model.label(models) for model in models] == [
+        "Biased MF (regularization 0.1, …)",
+        "Biased MF (regularization 0.5, …)",
+        "Biased MF (factors 16, epochs 7)",
+        "ALS (factors 16, …)",
+    ]
 
 
 def test_cancelling_between_epochs():

@@ -11,7 +11,20 @@ from recsys.data.wording import shorten
 from recsys.models.model import Model
 
 ACCENT, WARM, GREEN, MUTED = "#4c6ef5", "#f76707", "#12b886", "#8a93a3"
-CATEGORIES = (ACCENT, WARM, GREEN, "#be4bdb", "#f0b400", "#15aabf", "#f06595", "#74b816")
+CATEGORIES = (
+    ACCENT,
+    WARM,
+    GREEN,
+    "#be4bdb",
+    "#f0b400",
+    "#15aabf",
+    "#f06595",
+    "#74b816",
+    "#7950f2",
+    "#b08968",
+    "#0b7285",
+    "#c2255c",
+)
 _BY_KIND = {
     "Popularity": MUTED,
     "Trending": "#d6336c",
@@ -29,7 +42,7 @@ _BY_KIND = {
     "Two-stage": "#e03131",
     "Bayesian SVD++": "#f06595",
 }
-_SPARE = ("#e8890c", "#a61e4d", "#74c0fc", "#5c940d", "#ffa8a8", "#862e9c", "#63e6be", "#495057")
+_SPARE = ("#22b8cf", "#5c940d", "#a61e4d", "#74c0fc", "#ffa8a8", "#862e9c", "#63e6be", "#868e96")
 
 
 def chart_text(text: object, length: int = 70) -> str:
@@ -45,7 +58,9 @@ def model_colours(models: Mapping[str, Model | None]) -> dict[str, str]:
     }
 
 
-def styled(traces: Any, title: str, x: str, y: str, height: int = 280, **layout: Any) -> go.Figure:
+def styled(
+    traces: Any, title: str, x: str | None, y: str | None, height: int = 280, **layout: Any
+) -> go.Figure:
     figure = go.Figure(traces)
     figure.update_layout(
         title={

@@ -1,5 +1,6 @@
 """Convergence, and the trials of a search."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -26,32 +27,36 @@ def convergence(curves: Sequence[Curve]) -> dict[str, go.Figure]:
         [curve for curve in curves if curve.predicts_ratings == predicts_ratings]
         for predicts_ratings in (False, True)
     )
-    shared: dict[str, Any] = {"height": _HEIGHT, "showlegend": True, "uirevision": "kept"}
+    shared: dict[str, Any] = {"height": _HEIGHT, "uirevision": "kept", "xaxis_rangemode": "tozero"}
     figures = {}
     if validated := [trace for curve in rankers for trace in _validation(curve)]:
         figures["quality"] = styled(
             validated, "List quality: higher is better", "Epoch", "Validation NDCG@10", **shared
         )
     if rankers:
-        losses = [_training(curve, in_legend=True) for curve in rankers]
-        values = pd.concat([curve.history["training"] for curve in rankers])
-        wide = values.max() > 10 * values.min()
+        losses = pd.concat([curve.history["training"] for curve in rankers])
         figures["loss"] = styled(
-            losses,
+            [_training(curve) for curve in rankers],
             "What ranking models minimise",
             "Epoch",
             "Training loss",
-            yaxis={"type": "log", "dtick": "D2"} if wide else {},
             **shared,
         )
+        if losses.max() > 10 * losses.min() > 0:
+            figures["loss"].update_yaxes(
+                _log_axis(losses.min(), losses.max()), title_text="Training loss (log scale)"
+            )
     if raters:
-        errors = [
-            each
-            for curve in raters
-            for each in (_training(curve, not _validation(curve)), *_validation(curve))
-        ]
+        errors = [each for curve in raters for each in (_training(curve), *_validation(curve))]
         figures["error"] = styled(errors, "Rating error: lower is better", "Epoch", "RMSE", **shared)
     return figures
+
+
+def _log_axis(low: float, high: float) -> dict[str, Any]:
+    """A logarithmic axis whose ticks are written in full, where Plotly would print 0.5 as "5"."""
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    ticks = [step * 10.0**power for power in powers for step in ((1, 2, 5) if len(powers) <= 5 else (1,))]
+    return {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:,g}" for tick in ticks]}
 
 
 def _line(curve: Curve, column: str, **more: object) -> go.Scatter:
@@ -59,17 +64,14 @@ def _line(curve: Curve, column: str, **more: object) -> go.Scatter:
         x=curve.history["epoch"],
         y=curve.history[column],
         name=curve.label,
-        legendgroup=curve.label,
         mode="lines",
-        hovertemplate=f"Epoch %{{x}}, {column}: %{{y:.4f}}",
+        hovertemplate=f"<b>{curve.label}</b><br>Epoch %{{x}}, {column}: %{{y:.4f}}<extra></extra>",
         **more,
     )
 
 
-def _training(curve: Curve, in_legend: bool) -> go.Scatter:
-    return _line(
-        curve, "training", line={"color": curve.colour, "dash": "dot", "width": 2}, showlegend=in_legend
-    )
+def _training(curve: Curve) -> go.Scatter:
+    return _line(curve, "training", line={"color": curve.colour, "dash": "dot", "width": 2})
 
 
 def _validation(curve: Curve) -> list[go.Scatter]:
@@ -81,9 +83,7 @@ def _validation(curve: Curve) -> list[go.Scatter]:
         mode="markers",
         marker={"symbol": "star", "size": 13, "color": curve.colour},
         name=curve.label,
-        legendgroup=curve.label,
-        showlegend=False,
-        hovertemplate="Best epoch %{x}: %{y:.4f}",
+        hovertemplate=f"<b>{curve.label}</b><br>Best epoch %{{x}}: %{{y:.4f}}<extra></extra>",
     )
     return [_line(curve, "validation", line={"color": curve.colour, "width": 2.5}), star]
 

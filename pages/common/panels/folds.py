@@ -1,18 +1,21 @@
 """A backtest or, where the split is random, cross-validation, on request."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import streamlit as st
 
 from pages.common import session
 from pages.common.charts.comparison import by_window
-from pages.common.frame import watch_job
+from pages.common.frame import poll
+from pages.common.panels.jobs import job_row
 from pages.common.report import BACKTEST_METHOD, folds_table
 from pages.common.text import plain
-from pages.common.widgets import side_by_side
+from pages.common.widgets import number_in_address, side_by_side
 from recsys.evaluation.backtest import Backtest
 from recsys.service.run_comparison import RunComparison
 from recsys.service.workspace import Workspace
+from recsys.storage.results import ResultKey
 
 _TUNED = "Tuned settings were chosen on some of these rows, which flatters them a little."
 
@@ -24,15 +27,7 @@ def retest(workspace: Workspace, compared: RunComparison, colours: Mapping[str, 
     )
     st.subheader(title, anchor=False)
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    row.number_input(
-        unit,
-        2,
-        10,
-        request.folds,
-        width=130,
-        key=session.compare_key(workspace, "folds"),
-        persist_state="session",
-    )
+    row.number_input(unit, *session.FOLDS, width=130, **number_in_address("folds", request.folds, 0))
     key, tuned = (
         workspace.store.folds_key(request),
         f" {_TUNED}" * any(run.is_search for run in compared.runs),
@@ -48,10 +43,16 @@ def retest(workspace: Workspace, compared: RunComparison, colours: Mapping[str, 
             with session.reporting(lambda text: st.error(plain(text))):
                 workspace.start_folds(request)
         if workspace.job(key):
-            watch_job(workspace, key, f"{request.folds} {unit.lower()}")
+            poll(partial(_progress, workspace, key, f"{request.folds} {unit.lower()}"))
         elif problem := workspace.problem(key):
             st.error(plain(problem))
         elif backtests:
             row.caption(
                 "One window can be luck. This repeats the test on the windows before it.", width="stretch"
             )
+
+
+def _progress(workspace: Workspace, key: ResultKey, title: str) -> None:
+    if not (job := workspace.job(key)):
+        st.rerun()
+    job_row(workspace, job, title)

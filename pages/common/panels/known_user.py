@@ -11,53 +11,58 @@ import streamlit as st
 from pages.common import address
 from pages.common.charts.data import completed_matrix
 from pages.common.frame import go_to
-from pages.common.panels.lists import REASONS, predicted_ratings, rules_for, show_list, why
+from pages.common.panels.lists import REASONS, predicted_ratings, show_list, why
+from pages.common.panels.rules import rules_for
 from pages.common.text import plain
-from pages.common.widgets import chart, choice
+from pages.common.widgets import chart, choice, showing
 from recsys.data.ratings import Ratings
-from recsys.data.summary import find_users, history_of, typical_user
+from recsys.data.summary import history_of, typical_user
 from recsys.data.wording import counted
 from recsys.recommending.recommender import Recommender
+from recsys.service.workspace import Workspace
 
 # A browser is slow with a longer list.
 _MOST_OPTIONS = 2000
+_MOST_SUGGESTED = 20
 _MOST_HISTORY = 2000
 _SMALL_MATRIX = 40
 
 
-def user_picker(ratings: Ratings) -> str:
+def user_picker(workspace: Workspace) -> str:
+    ratings = workspace.store.ratings
     user = address.get("user") or typical_user(ratings)
-    if len(ratings.users) <= _MOST_OPTIONS:
+
+    def choose(id: str) -> None:
+        address.update(user=id.strip() if id not in ratings.users else id)
+
+    # A select box can't ignore accents, as the search does.
+    if len(ratings.users) <= _MOST_OPTIONS and ratings.users.str.isascii().all():
         # Short ids first, so that typing one in full puts it on top.
         names = {id: id for id in sorted(ratings.users.tolist(), key=lambda id: (len(id), id))}
-        choice("User ID", names, user, lambda id: address.update(user=id), filter_mode="contains", width=150)
+        choice("User ID", names, user, choose, filter_mode="contains", width=150)
     else:
-        st.session_state["typed user"] = user
         help = f"Type any of the {len(ratings.users):,} IDs, or part of one."
-        st.text_input(
-            "User ID",
-            key="typed user",
-            on_change=lambda: address.update(user=st.session_state["typed user"].strip()),
-            help=help,
-            width=150,
-            max_chars=200,
-        )
+        st.text_input("User ID", help=help, width=150, max_chars=200, **showing("user", user, choose))
     st.button(
         "Random",
         icon=":material/shuffle:",
         on_click=lambda: address.update(user=random.choice(ratings.users)),
     )
-    st.session_state.showing["user"] = user
+    st.session_state.on_screen["user"] = user
     return user
 
 
 def known_user(
-    user: str, models: Mapping[str, Recommender], rater: Recommender | None, rules: dict[str, Any]
+    workspace: Workspace,
+    user: str,
+    models: Mapping[str, Recommender],
+    rater: Recommender | None,
+    rules: dict[str, Any],
 ) -> None:
     fitted = next(iter(models.values()))
     ratings = fitted.ratings
     if user not in ratings.users:
-        _unknown(user, ratings)
+        _unknown(workspace, user)
         return
     *columns, history = st.columns([5, 2] if len(models) == 1 else [4, 4, 3], gap="medium")
     lists = []
@@ -74,7 +79,7 @@ def known_user(
     with history:
         _history(user, ratings)
         if st.button("Show on the map", icon=":material/scatter_plot:"):
-            go_to("embeddings", user=user, model=st.session_state.showing["model"])
+            go_to("embeddings", show=None, zoom=None, user=user, model=st.session_state.on_screen["model"])
     if len(lists) > 1:
         st.caption(
             f"The two lists have {counted(int(lists[0]['item'].isin(lists[1]['item']).sum()), 'item')} "
@@ -100,13 +105,9 @@ def _history(user: str, ratings: Ratings) -> None:
     st.dataframe(table, hide_index=True, column_config=config, placeholder="seen")
 
 
-def _unknown(user: str, ratings: Ratings) -> None:
-    st.warning(f"The data has no user “{plain(user)}”. IDs are text and must match exactly.")
-    if len(near := find_users(ratings, user, 50)):
-        choice(
-            "IDs that contain it",
-            {id: id for id in near},
-            None,
-            lambda id: address.update(user=id),
-            width=300,
-        )
+def _unknown(workspace: Workspace, user: str) -> None:
+    near = workspace.store.lookup(workspace.store.ratings, "users").find(user, _MOST_SUGGESTED)
+    st.warning(f"The data has no user “{plain(user)}”.{' Is it one of these?' if len(near) else ''}")
+    with st.container(horizontal=True):
+        for id in near:
+            st.button(plain(id), f"suggested {id}", on_click=address.update, kwargs={"user": id})

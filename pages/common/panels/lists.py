@@ -1,23 +1,17 @@
 """A list of recommendations, the rules that shape it, and why an item is on it."""
 
 from collections.abc import Callable
-from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from pages.common import session
 from pages.common.charts.factors import signed_bars
-from pages.common.state import app_state
 from pages.common.text import marked_names, plain
 from pages.common.widgets import chart
-from recsys.data.reading.id_lists import read_id_list
 from recsys.data.wording import shorten
 from recsys.recommending.recommender import Recommender
-from recsys.service.workspace import Workspace
 
 REASONS = 2
-_MOST_CATEGORIES = 1000
 _LEADS = {
     "contribution": "Because of",
     "similarity": "Similar to",
@@ -33,71 +27,6 @@ _PLAIN_REASONS = {
     "trending": "It is trending. Nothing in this user's history lifts it above what anyone would get.",
     "bought before": "This user has taken it before. The more often and lately, the higher it stands.",
 }
-
-
-def rule_controls(workspace: Workspace, fitted: Recommender) -> dict[str, Any]:
-    """Draw the controls, and return `n` and the keywords of `Rules`."""
-    ratings, rules = fitted.ratings, dict[str, Any]()
-
-    def kept(name: str) -> dict[str, Any]:
-        return {
-            "key": f"rule {name} {workspace.store.dataset.id} {workspace.store.dataset.metadata.reading}",
-            "persist_state": "session",
-        }
-
-    with st.popover("Rules", icon=":material/tune:"):
-        rules["n"] = st.number_input(
-            "Items in a list", 1, int(app_state().quota.list_length), 10, **kept("n")
-        )
-        if categories := ratings.catalog.category_names[:_MOST_CATEGORIES]:
-            rules["categories"] = st.multiselect("Only these categories", categories, **kept("categories"))
-        help = "Left favours well-known items, and right little-known ones."
-        rules["niche"] = st.slider("Familiar ↔ niche", -1.0, 1.0, 0.0, 0.1, help=help, **kept("niche"))
-        rules["repeats"] = st.toggle(
-            "Allow items the user already has",
-            fitted.repeats,
-            help="For shops, where people buy again.",
-            **kept(f"repeats {fitted.repeats}"),
-        )
-        if fitted.scorer.ranks_by_rating():
-            help = (
-                "By default popularity counts too, because the highest predictions are often obscure items."
-            )
-            if st.toggle("Order by predicted rating alone", help=help, **kept("order")):
-                rules["order"] = "rating"
-        for rule, label in (
-            ("allow", "Only these item IDs, such as what is in stock"),
-            ("block", "Never these item IDs"),
-        ):
-            text = st.text_area(
-                label, height=68, placeholder="Paste one ID on each line", max_chars=2_000_000, **kept(rule)
-            )
-            if text.strip():
-                rules[rule] = []
-                with session.reporting():
-                    rules[rule] = read_id_list(text.encode(), ratings.items)
-                st.caption(f"{len(rules[rule]):,} of them are items in this data.")
-    return rules
-
-
-def active_rules(rules: dict[str, Any]) -> None:
-    """A caption that names the rules in force, since their controls are folded away."""
-    said = {
-        "categories": f"only {', '.join(rules.get('categories', ()))}",
-        "niche": "niche items favoured" if rules["niche"] > 0 else "familiar items favoured",
-        "repeats": "repeats allowed",
-        "order": "by predicted rating",
-    }
-    active = [text for name, text in said.items() if rules.get(name)]
-    active += [f"{len(rules[name]):,} items {name}ed" for name in ("allow", "block") if name in rules]
-    if active:
-        st.caption(plain(f"Rules: {'; '.join(active)}."))
-
-
-def rules_for(fitted: Recommender, rules: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: value for name, value in rules.items() if name != "order" or fitted.scorer.ranks_by_rating()
-    }
 
 
 def predicted_ratings(

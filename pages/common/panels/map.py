@@ -7,13 +7,12 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.common import address, session
-from pages.common.charts import factors as charts
-from pages.common.frame import go_to, watch_job
+from pages.common import address, scripts
+from pages.common.charts.map import MapChart
+from pages.common.frame import go_to
 from pages.common.text import marked_names, plain
-from pages.common.widgets import chart, choice, segments
+from pages.common.widgets import chart, choice, segments_in_address
 from recsys.compute.arrays import Array
-from recsys.data.summary import find_items, find_users
 from recsys.data.wording import counted
 from recsys.embedding import maps
 from recsys.recommending.recommender import Recommender
@@ -22,86 +21,100 @@ from recsys.service.status import RunStatus
 from recsys.service.workspace import Workspace
 
 _NEIGHBOURS = 10
+_OFFERED = 50
 _MOST_LIT = 500
+_LAYOUTS = {"neighbours": "Neighbours", "3d": "3-D", "axes": "Axes"}
 
 
 def factor_map(
     workspace: Workspace, run: RunStatus, fitted: Recommender, side: Side, controls: DeltaGenerator
 ) -> None:
-    ratings = fitted.ratings
+    store, ratings, space = workspace.store, fitted.ratings, fitted.space
     ids, names = (
         (ratings.items, marked_names(ratings, ratings.items))
         if side == "items"
         else (ratings.users, "User " + ratings.users)
     )
     with controls:
-        views = ["2-D", "3-D", "t-SNE"]
         help = (
-            "2-D and 3-D show the main directions (PCA). t-SNE keeps neighbours together, and takes a few "
-            "seconds."
+            "Neighbours and 3-D keep similar ones together (t-SNE). Axes shows the two main directions (PCA)."
         )
-        view = segments("View", views, help=help, key="map view")
-        by_category = False
+        layout = segments_in_address("Layout", "layout", _LAYOUTS, resets="zoom", help=help)
+        categories = None
         if side == "items" and ratings.catalog.category_names:
-            options = ["Cluster", "Category"]
-            by_category = segments("Colour", options, key="map colour") == "Category"
+            colour = segments_in_address("Colour", "colour", {"cluster": "Cluster", "category": "Category"})
+            if colour == "category":
+                categories = store.cached(("categories", len(ids)), partial(maps.main_categories, ratings))
     left, right = st.columns([5, 2])
     with right:
-        lit = _neighbours(fitted, side, ids, names)
+        lit = _neighbours(workspace, fitted, side, ids, names)
     with left:
         if side == "items":
             lit = _users_items(fitted) | lit
-        placed = _tsne(workspace, run, side) if view == "t-SNE" else None
-        placed = placed or workspace.store.cached(
-            ("pca", run.model, side), partial(maps.pca_map, fitted.space, side)
+        flat = store.cached(("neighbours", run.model, side), partial(maps.tsne_map, space, side))
+        clusters = store.cached(("clusters", run.model, side), partial(maps.clusters, space, side, flat))
+        other = (
+            partial(maps.tsne_map, space, side, 3) if layout == "3d" else partial(maps.pca_map, space, side)
         )
-        if len(new := placed.shown[fitted.space.counts(side)[placed.shown] == 0]):
+        placed = flat if layout == "neighbours" else store.cached((layout, run.model, side), other)
+        dimensions = 3 if layout == "3d" else 2
+        if len(new := placed.shown[space.counts(side)[placed.shown] == 0]):
             lit = {"New": new} | lit
-        if by_category:
-            groups = workspace.store.cached(("categories", len(ids)), partial(maps.main_categories, ratings))
-        else:
-            groups = workspace.store.cached(
-                ("clusters", run.model, side), partial(maps.clusters, fitted.space, side)
-            )
-        figure = charts.factor_map(
-            placed, names, fitted.space.counts(side), groups, lit, 3 if view == "3-D" else 2
+        placed = placed.including(space, side, np.concatenate(list(lit.values())))
+        narrow = "Mobi" in st.context.headers.get("User-Agent", "")
+        drawn = MapChart(
+            placed, dimensions, names, space.counts(side), clusters, categories, lit, _zoom(), narrow
         )
-
-        def clicked() -> None:
-            for point in st.session_state["map"].selection.points[:1]:
-                if isinstance(code := point.get("customdata"), int) and 0 <= code < len(ids):
-                    address.update(**{side[:-1]: ids[code]})
-
-        chart(figure, toolbar=True, key="map", on_select=clicked, selection_mode="points")
-        notes = [
-            f"Similar {side} lie close together, and larger points are more "
-            f"{'popular' if side == 'items' else 'active'}. Click one for its neighbours."
-        ]
-        if len(placed.shown) < len(ids):
-            notes.append(f"Showing the top {len(placed.shown):,} of {len(ids):,}; search finds them all.")
-        if fitted.scorer.item_features() is not None:
-            notes.append("Items are placed by their words.")
-        elif not fitted.space.learned:
-            notes.append(f"{run.label} has no factors, so the data's own main directions stand in.")
-        st.caption(plain(" ".join(notes)))
+        chart(drawn.figure(), toolbar=True, key="map")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(_caption(side, len(placed.shown), len(ids)), width="stretch")
+            if address.get("zoom"):
+                st.button("Show it all", on_click=lambda: address.update(zoom=None), type="tertiary")
+        _listen(side, ids)
 
 
-def _tsne(workspace: Workspace, run: RunStatus, side: Side) -> maps.Map | None:
-    """The t-SNE map if it is ready. If not, it is started."""
-    if placed := workspace.store.tsne(run.model, side):
-        return placed
-    with session.reporting(lambda text: st.warning(plain(f"{text} Showing the 2-D view."))):
-        workspace.start_tsne(run.model, side)
-        watch_job(workspace, workspace.store.tsne_key(run.model, side), "t-SNE is on its way")
-    return None
+def _caption(side: Side, shown: int, total: int) -> str:
+    part = f" Showing the top {shown:,} of {total:,}; search finds them all." if shown < total else ""
+    larger = "popular" if side == "items" else "active"
+    return (
+        f"Similar {side} lie close together, and larger points are more {larger}. Click one for its "
+        f"neighbours, and scroll to zoom.{part}"
+    )
 
 
-def _neighbours(fitted: Recommender, side: Side, ids: pd.Index, names: pd.Index) -> dict[str, Array]:
-    noun, find = side[:-1], partial(find_items if side == "items" else find_users, fitted.ratings)
+def _zoom() -> list[float]:
+    numbers = pd.to_numeric(address.get("zoom").split(","), errors="coerce")
+    is_flat = len(numbers) == 4 and (numbers[1::2] <= numbers[::2]).any()
+    return numbers.tolist() if np.isfinite(numbers).all() and not is_flat else []
+
+
+def _listen(side: Side, ids: pd.Index) -> None:
+    """Put the browser's clicks and zooming into the view."""
+
+    def clicked() -> None:
+        if isinstance(code := st.session_state.map_events.point, int) and 0 <= code < len(ids):
+            address.update(**{side[:-1]: ids[code]})
+
+    def zoomed() -> None:
+        address.update(zoom=",".join(f"{number:.5g}" for number in st.session_state.map_events.zoom or ()))
+
+    scripts.mount("map", key="map_events", on_point_change=clicked, on_zoom_change=zoomed)
+
+
+def _neighbours(
+    workspace: Workspace, fitted: Recommender, side: Side, ids: pd.Index, names: pd.Index
+) -> dict[str, Array]:
+    noun = side[:-1]
+
+    def find(text: str) -> pd.Index:
+        return workspace.store.lookup(fitted.ratings, side).find(text) if text else ids[:0]
+
+    def choose(id: str) -> None:
+        address.update(**{noun: id, "zoom": None})
 
     def searched() -> None:
-        if len(found := find(st.session_state[f"search {side}"], 1)):
-            address.update(**{noun: found[0]})
+        for id in find(st.session_state[f"search {side}"])[:1]:
+            choose(id)
 
     hint = "Search by name or ID" if side == "items" else "Search by ID"
     text = st.text_input(
@@ -116,13 +129,14 @@ def _neighbours(fitted: Recommender, side: Side, ids: pd.Index, names: pd.Index)
     matches, chosen = find(text), address.get(noun)
     if text and matches.empty:
         st.caption(f"No {noun} matches “{plain(text)}”.")
+    popular = ids[maps.most_active(fitted.space, side, _OFFERED)]
     if chosen not in ids:
         if chosen:
             st.warning(f"The data has no {noun} “{plain(chosen)}”.")
-        chosen = find("", 1)[0]
-    options = pd.Index([chosen]).append(matches).unique()
+        chosen = popular[0]
+    options = pd.Index([chosen]).append(matches if text else popular).unique()
     labels = dict(zip(options, names[ids.get_indexer(options)], strict=True))
-    choice("Neighbours of", labels, chosen, lambda id: address.update(**{noun: id}))
+    choice("Neighbours of", labels, chosen, choose, filter_mode=None)
     code = ids.get_loc(chosen)
     near, similarities = fitted.space.nearest(side, code, _NEIGHBOURS)
     table = pd.DataFrame({noun.title(): names[near], "Alike": similarities})
@@ -133,7 +147,7 @@ def _neighbours(fitted: Recommender, side: Side, ids: pd.Index, names: pd.Index)
     }
     st.dataframe(table, hide_index=True, column_config=config, row_height=30)
     if side == "users" and st.button("See this user's recommendations", icon=":material/recommend:"):
-        go_to("recommend", user=chosen)
+        go_to("recommend", **{"user": chosen, "for": None})
     return {"Neighbours": near, "Chosen": np.array([code])}
 
 
@@ -149,7 +163,7 @@ def _users_items(fitted: Recommender) -> dict[str, Array]:
             f"Light up user {plain(user)}: {counted(len(history), 'item')}{part} and their top 10", True
         )
         if st.button("Back to their list", type="tertiary", icon=":material/recommend:"):
-            go_to("recommend")
+            go_to("recommend", **{"for": None})
     if not lit:
         return {}
     return {

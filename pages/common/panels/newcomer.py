@@ -6,28 +6,29 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.common.panels.lists import REASONS, predicted_ratings, rules_for, show_list
+from pages.common import address
+from pages.common.panels.lists import REASONS, predicted_ratings, show_list
+from pages.common.panels.rules import rules_for
 from pages.common.text import plain
+from pages.common.widgets import showing
 from recsys.data.ratings import Ratings
-from recsys.data.summary import find_items, scale_steps
+from recsys.data.summary import scale_steps
 from recsys.data.wording import shorten
 from recsys.recommending.recommender import Recommender
 from recsys.service.workspace import Workspace
 
 _OFFERED = 6
-_MOST_CHOSEN = 100
+_MOST_STEPS = 11
 
 
 def newcomer(
     workspace: Workspace, models: Mapping[str, Recommender], rater: Recommender | None, rules: dict[str, Any]
 ) -> None:
     ratings = workspace.store.ratings
-    tastes: dict[str, float | None] = st.session_state.setdefault(
-        f"tastes {workspace.store.dataset.id} {ratings.kind}", {}
-    )
+    tastes = _tastes(ratings)
     picks, *columns = st.columns([2, 3] if len(models) == 1 else [1, 1, 1], gap="medium")
     with picks:
-        _picker(ratings, tastes)
+        _picker(workspace, tastes)
         if skipped := [item for item in tastes if item not in ratings.items]:
             st.warning(plain(f"Skipped, because the models have not met them: {', '.join(skipped)}."))
     known = {item: value for item, value in tastes.items() if item in ratings.items}
@@ -53,12 +54,22 @@ def newcomer(
             )
 
 
-def _picker(ratings: Ratings, tastes: dict[str, float | None]) -> None:
+def _tastes(ratings: Ratings) -> dict[str, float | None]:
+    """The view's ticked items, or its `item:rating` pairs whose rating is on the scale."""
+    if ratings.kind != "ratings":
+        return dict.fromkeys(address.get_all("rated"))
+    steps = {f"{step:g}": step for step in scale_steps(ratings, _MOST_STEPS)}
+    pairs = (each.rpartition(":") for each in address.get_all("rated"))
+    return {item: steps[value] for item, _, value in pairs if value in steps}
+
+
+def _picker(workspace: Workspace, tastes: dict[str, float | None]) -> None:
+    ratings = workspace.store.ratings
     label = "Rate a few items" if ratings.kind == "ratings" else "Tick a few items that you like"
     text = st.text_input(
         label, placeholder="Search by name or ID", icon=":material/search:", live=True, max_chars=100
     )
-    offered = find_items(ratings, text, _OFFERED)
+    offered = workspace.store.lookup(ratings, "items").find(text, _OFFERED)
     if offered.empty:
         unmet = text.strip() in ratings.catalog.items
         st.caption(f"Nobody has item “{plain(text)}” yet." if unmet else f"No item matches “{plain(text)}”.")
@@ -70,7 +81,12 @@ def _picker(ratings: Ratings, tastes: dict[str, float | None]) -> None:
         for item in earlier:
             _row(ratings, item, tastes)
     if tastes:
-        st.button("Start over", on_click=tastes.clear, type="tertiary", icon=":material/restart_alt:")
+        st.button(
+            "Start over",
+            on_click=lambda: address.update(rated=None),
+            type="tertiary",
+            icon=":material/restart_alt:",
+        )
 
 
 def _row(ratings: Ratings, item: str, tastes: dict[str, float | None]) -> None:
@@ -78,25 +94,28 @@ def _row(ratings: Ratings, item: str, tastes: dict[str, float | None]) -> None:
         f"taste {ratings.items.get_loc(item)}",
         plain(shorten(ratings.catalog.names_of([item])[0], 70)),
     )
-    has_ratings = ratings.kind == "ratings"
 
-    def changed() -> None:
-        if (value := st.session_state[key]) is None or value is False:
-            tastes.pop(item, None)
-        elif item in tastes or len(tastes) < _MOST_CHOSEN:
-            tastes[item] = value if has_ratings else None
+    def changed(value: float | bool | None) -> None:
+        now = {other: rating for other, rating in _tastes(ratings).items() if other != item}
+        if value is not None and value is not False:
+            now[item] = None if value is True else value
+        rated = [id if rating is None else f"{id}:{rating:g}" for id, rating in now.items()]
+        address.update(rated=rated[: address.MOST_VALUES])
 
-    st.session_state[key] = tastes.get(item) if has_ratings else item in tastes
-    if not has_ratings:
-        st.checkbox(name, key=key, on_change=changed)
+    if ratings.kind != "ratings":
+        st.checkbox(name, **showing(key, item in tastes, changed))
         return
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+    steps = scale_steps(ratings, _MOST_STEPS)
+    with st.container(
+        horizontal=len(steps) <= 6, vertical_alignment="center", wrap=len(steps) > 6, gap="xxsmall"
+    ):
         st.markdown(name, width="stretch")
         st.segmented_control(
             name,
-            scale_steps(ratings, 5),
+            steps,
             format_func="{:g}".format,
-            key=key,
-            on_change=changed,
             label_visibility="collapsed",
+            size="small" if len(steps) > 6 else None,
+            wrap=True,
+            **showing(key, tastes.get(item), changed),
         )

@@ -12,6 +12,7 @@ from pages.common import session
 from pages.common.charts import training as charts
 from pages.common.frame import poll, show_notices, status
 from pages.common.panels.choosing import effort, submit
+from pages.common.panels.jobs import job_row, other_jobs
 from pages.common.text import plain
 from pages.common.widgets import chart, colours_of, side_by_side
 from recsys.data.wording import counted
@@ -26,11 +27,14 @@ from recsys.service.workspace import Workspace
 def live_runs(workspace: Workspace) -> None:
     workspace.start_missing()
     busy = [run for run in workspace.runs() if run.job]
+    live = bool(busy or other_jobs(workspace))
+
+    split = workspace.plan.split
 
     def show() -> None:
         workspace.start_missing()
-        runs = workspace.runs()
-        if any(run.job for run in runs) != bool(busy):
+        runs, others = workspace.runs(), other_jobs(workspace)
+        if (bool(others) or any(run.job for run in runs)) != live or workspace.plan.split != split:
             st.rerun()
         show_notices(workspace)
         searches = [run for run in runs if run.is_search and (run.search or run.job)]
@@ -41,14 +45,16 @@ def live_runs(workspace: Workspace) -> None:
             else:
                 _curves(workspace, runs)
         with st.container(gap="xxsmall", border=True):
+            for job, title in others.items():
+                job_row(workspace, job, title)
             for run in reversed(runs):
                 _row(workspace, run, runs)
         if searches and not searching and searches[-1].search:
             _signals(workspace, searches)
-            with st.expander(f"The trials of {plain(searches[-1].request.title)}"):
+            with st.expander(f"The trials of {plain(searches[-1].request.title())}"):
                 _trials(searches[-1])
 
-    if busy:
+    if live:
         poll(show, slowness=3 if all(run.is_search for run in busy) else 1)
     else:
         show()
@@ -78,6 +84,10 @@ def _curves(workspace: Workspace, runs: Sequence[RunStatus]) -> None:
         st.info("Curves appear here for models that learn epoch by epoch, such as ALS and LFM.")
         return
     side_by_side(charts.convergence(curves))
+    # One legend for all the charts, where it takes no room from them.
+    with st.container(horizontal=True, gap="small", key="legend"):
+        for curve in curves:
+            st.markdown(f':color[━━]{{foreground="{curve.colour}"}} {plain(curve.label)}', width="content")
     for run in runs:
         if run.slug not in hidden and (model := run.known_model) and model.preset in model.preset_notes:
             st.markdown(f"**{plain(run.label)}:** {plain(model.preset_notes[model.preset])}")
@@ -130,14 +140,14 @@ def _row(workspace: Workspace, run: RunStatus, runs: Sequence[RunStatus]) -> Non
         hidden, label = st.session_state.setdefault("hidden_curves", set()), f"**{plain(run.label)}**"
         if model and model.epochs > 1:
             flip = partial(hidden.symmetric_difference_update, {key})
-            st.checkbox(label, key not in hidden, f"show {key}", on_change=flip, width=300)
+            st.checkbox(label, key not in hidden, f"show {key}", on_change=flip, width=340)
         else:
-            st.markdown(f"&emsp;&ensp;{label}", width=300)
+            st.markdown(f"&emsp;&ensp;{label}", width=340)
         if run.job:
             trials = f", {counted(len(run.job.trials), 'trial')} done" if run.is_search else ""
             st.progress(min(run.job.done, 1.0), status(run.job) + trials, width="stretch")
         elif run.problem:
-            st.markdown(f":red[{plain(run.problem)}]", width="stretch")
+            st.container(width="stretch").markdown(f":red[{plain(run.problem)}]")
         else:
             st.markdown(_summary(workspace, run, runs), width="stretch")
         if model:

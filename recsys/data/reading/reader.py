@@ -137,8 +137,6 @@ def _read(source: Source, chosen: Options) -> Reading:
         entries = long_entries(table, roles, chosen)
     if entries.times is None:
         roles.pop("time", None)
-    if chosen.swap:
-        entries.users, entries.items = entries.items, entries.users
     entries.notes[:0] = table.notes
     pa.default_memory_pool().release_unused()  # before merging, which is the peak
     ratings = to_ratings(entries, chosen)

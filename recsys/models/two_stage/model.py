@@ -1,6 +1,6 @@
 """A second stage, learned on earlier windows, over the candidates of other models."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -75,7 +75,7 @@ class TwoStage(Model):
     def fingerprint(self) -> str:
         return repr([super().fingerprint(), *(member.fingerprint() for member in self.members)])
 
-    def label(self) -> str:
+    def label(self, among: Iterable[Model] = ()) -> str:
         return self.title
 
     def describe(self) -> str:

@@ -16,7 +16,7 @@ from recsys.data.reading.meaning.numbers import read_numbers
 from recsys.data.reading.meaning.options import Options
 from recsys.data.reading.meaning.roles import Roles
 from recsys.data.reading.meaning.times import read_times
-from recsys.data.wording import shorten
+from recsys.data.wording import in_words, shorten
 
 _RETURN = r"(?i)return(ed)?|refund(ed)?|退货|退款"
 _UNDONE = rf"{_RETURN}|cancell?ed|已退款|已退货|已取消"
@@ -41,12 +41,18 @@ def long_entries(table: Table, roles: Roles, options: Options) -> Entries:
     live = np.ones(len(table), dtype=bool)
     without_ids = np.flatnonzero(users.absent & items.absent)
     live[without_ids] = ~table.blank(without_ids)
+    sides = (columns[options.after_swap(role)] for role in ("user", "item"))
     entries = Entries(
-        users, items, values, lambda row: (int(table.lines[row]), table.row_text(row)), "row", live
+        next(sides),
+        next(sides),
+        values,
+        lambda row: (int(table.lines[row]), table.row_text(row)),
+        "row",
+        live,
     )
     entries.orders, entries.types = columns.get("order_id"), columns.get("event")
     if guessed := [
-        f"“{shorten(c.name)}” as the {r.replace('_', ' ')}"
+        f"“{shorten(c.name)}” as the {in_words(options.after_swap(r))}"
         for r, c in roles.items()
         if getattr(options, r) is None
     ]:

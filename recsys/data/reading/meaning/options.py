@@ -57,6 +57,10 @@ class Options(ParseOptions):
             if not isinstance(given := getattr(self, option), Integral) or int(given) < 0:
                 raise InputError(f"{option} can't be {given!r}. Give a whole number, such as 5.")
 
+    def after_swap(self, role: str) -> str:
+        """The role that a column plays in the end."""
+        return {"user": "item", "item": "user"}.get(role, role) if self.swap else role
+
 
 def options_from_text(pairs: Iterable[str]) -> dict[str, Any]:
     """Keywords of `Options` from `name=value`: all text, but for true, false and numbers."""

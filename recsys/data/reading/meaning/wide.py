@@ -47,9 +47,10 @@ def matrix_entries(table: Table, matrix: Matrix, options: Options) -> Entries:
         return int(table.lines[rows[entry]]), shorten(f"{column.name}: {column.cells[rows[entry]]}", 80)
 
     sides = [row_ids.take(rows), column_ids.take(places)]
-    users, items = reversed(sides) if "item" in matrix.roles else sides
+    rows_are_items = ("item" in matrix.roles) != options.swap
+    users, items = reversed(sides) if rows_are_items else sides
     entries = Entries(users, items, grid[filled], locate, "cell", np.ones(len(rows), dtype=bool))
-    across = ("item", "user") if ("item" in matrix.roles) != options.swap else ("user", "item")
+    across = ("item", "user") if rows_are_items else ("user", "item")
     entries.guessed("Read as a matrix with a row for each {} and a column for each {}".format(*across))
     if ignored:
         entries.guessed(f"Skipped the columns that hold no ratings: {listing(ignored)}")
