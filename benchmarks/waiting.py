@@ -103,7 +103,7 @@ def in_the_browser(visitor: Visitor, url: str, file: Path) -> dict[str, float]:
         "Data": "How people rate",
         "Train": "Training loss",
         "Compare": "with its 95%",
-        "Embeddings": "Component 1",
+        "Embeddings": "Neighbours of",
         "Recommend": "Top 10 from",
     }
     for visit in ("first", "again"):

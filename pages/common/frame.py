@@ -23,7 +23,7 @@ from recsys.service.workspace import Workspace
 _POLL_SECONDS = 0.5
 _PATIENCE_SECONDS = 15
 _LOGO = (
-    '<svg xmlns="http://www.w3.org/2000/svg" width="104" height="24" viewBox="0 0 104 24">'
+    '<svg xmlns="http://www.w3.org/2000/svg" width="110" height="24" viewBox="0 0 110 24">'
     '<text y="18" font-family="sans-serif" font-size="17" font-weight="700" fill="#4c6ef5">'
     "Recsys Lab</text></svg>"
 )

@@ -1,6 +1,6 @@
 """The links between the pages. Streamlit's own would drop the view from the address."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
@@ -17,7 +17,8 @@ _STYLE = """<style>
 </style>"""
 
 
-def navigate(pages: Sequence[st.Page], unlisted: st.Page) -> None:
+def navigate(pages: Sequence[st.Page], unlisted: st.Page, icons: Mapping[str, str]) -> None:
+    """Run the current page under the links. A page's own icon would be fetched from another site."""
     current = st.navigation([*pages, unlisted], position="hidden")
     address.follow_history()
     st.html(_STYLE)
@@ -26,7 +27,7 @@ def navigate(pages: Sequence[st.Page], unlisted: st.Page) -> None:
     def draw() -> None:
         with bar.container(horizontal=True, gap="xsmall", wrap=False):
             for page in pages:
-                st.page_link(page, query_params=address.everything())
+                st.page_link(page, icon=icons[page.title], query_params=address.everything())
 
     draw()
     before = address.everything()

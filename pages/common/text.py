@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from recsys.data.ids import among
 from recsys.data.ratings import Ratings
 from recsys.data.wording import distinct
 from recsys.storage.dataset import Dataset
@@ -31,7 +32,7 @@ def marked_names(ratings: Ratings, items: Any) -> pd.Index:
     names = ratings.item_names if items is ratings.items else ratings.catalog.names_of(items)
     if ratings.new_items is None:
         return names
-    return names.where(~pd.Index(items).isin(ratings.new_items), names + " (new)")
+    return names.where(~among(items, ratings.new_items), names + " (new)")
 
 
 def file_size(size: float) -> str:

@@ -1,6 +1,7 @@
 """Controls that several pages use."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -41,12 +42,24 @@ def copyable(text: str, label: str, **more: Any) -> None:
     scripts.mount("copy", data={"text": text, "label": label}, key=label, width="content")
 
 
-def showing(key: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
-    """The keywords that make a widget show a value kept elsewhere, such as in the address."""
-    # Setting it needlessly would wipe out what is being typed.
+def showing(name: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
+    """The keywords that make a widget show a value kept elsewhere, such as in the address.
+
+    On a slow line, a click reports the widgets as they were before the last one. So a value set from here
+    gets a new widget, and the old widget's old value counts as no change.
+    """
+    versions = st.session_state.setdefault("widget_versions", Counter())
+    key = f"{name} {versions[name]}"
     if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+        versions[name] += 1
+        st.session_state[key := f"{name} {versions[name]}"] = value
+
+    def changed() -> None:
+        nonlocal value
+        if st.session_state[key] != value:
+            on_change(value := st.session_state[key])
+
+    return {"key": key, "on_change": changed}
 
 
 def number_in_address(name: str, value: float, default: float) -> dict[str, Any]:
@@ -61,7 +74,9 @@ def choice(
     shown = showing(
         f"choice {label}", current if current in names else None, lambda new: on_change(new or "")
     )
-    st.selectbox(label, list(names), format_func=names.__getitem__, **shown, **more)
+    # Once the typed text equals the current label, Streamlit lets the next key replace it: 42 becomes 2.
+    # A label that ends in a no-break space is never typed.
+    st.selectbox(label, list(names), format_func=lambda key: f"{names[key]}\u00a0", **shown, **more)
 
 
 def segments_in_address(

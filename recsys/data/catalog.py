@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from recsys.compute.arrays import Array
+from recsys.data.ids import among
 from recsys.data.storable import storable
 
 CATEGORY_SEPARATOR = "|"
@@ -42,7 +43,7 @@ class Catalog:
 
     @property
     def listed(self) -> pd.Index:
-        return self.items if self.unlisted is None else self.items[~self.items.isin(self.unlisted)]
+        return self.items if self.unlisted is None else self.items[~among(self.items, self.unlisted)]
 
     def added_to(self, earlier: "Catalog") -> "Catalog":
         """Both in one. Categories and details add up, and where both name an item, this one's name stands."""
@@ -63,7 +64,7 @@ class Catalog:
             ),
             len(items) - len(matched),
             pd.Index(details.str.strip(), dtype="str").rename(None),
-            items[~items.isin(earlier.listed.append(self.listed))],
+            items[~among(items, earlier.listed.append(self.listed))],
         )
 
     def renames(self, earlier: "Catalog") -> int:
@@ -89,7 +90,7 @@ class Catalog:
 
     @cached_property
     def digest(self) -> str:
-        texts = self.texts_of(self.items).set_axis(self.items).assign(listed=self.items.isin(self.listed))
+        texts = self.texts_of(self.items).set_axis(self.items).assign(listed=among(self.items, self.listed))
         return hashlib.sha256(texts.to_json().encode()).hexdigest()
 
     def in_categories(self, items: pd.Index, wanted: Iterable[str]) -> Array:
@@ -101,7 +102,7 @@ class Catalog:
     def category_names(self) -> list[str]:
         """Every category, those with the most matched items first."""
         members = self._memberships
-        matched = members[members.index.isin(self.items[: len(self)])]
+        matched = members[among(members.index, self.items[: len(self)])]
         return list(dict.fromkeys([*matched.value_counts().index, *members.unique()]))
 
     def memberships(self, items: pd.Index) -> pd.Series:

@@ -72,6 +72,11 @@ def as_ids(given: Any) -> pd.Index:
     return pd.Index([str(each) for each in whole], dtype="str")
 
 
+def among(ids: Any, others: pd.Index) -> Array:
+    """Which of `ids` are in `others`. With many texts, `isin` takes a hundred times as long."""
+    return (others if others.is_unique else others.unique()).get_indexer(pd.Index(ids, dtype="str")) >= 0
+
+
 def codes_of(given: Any, known: pd.Index, noun: str, allow_unknown: bool = False) -> Array:
     """Positions in `known`. An unknown id is named in an error or, if allowed, becomes -1."""
     ids = as_ids(given)

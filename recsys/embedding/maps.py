@@ -123,11 +123,11 @@ def _name(own: Array, usual: Array, names: pd.Index, tag_kinds: tuple[pd.Series,
     """The categories, or else the words, that a group has far more of than all do, over its typical item."""
     # For users, an item that they have more often than others do says more than one that everybody has.
     typical = names[np.argsort(-own * (own / usual.clip(min=1)), kind="stable")[:2]]
-    for tags, excess in zip(tag_kinds, (1.4, 3), strict=True):
+    for tags, least, excess in zip(tag_kinds, (0.25, 0.15), (1.4, 3), strict=True):
         here, overall = (
             pd.Series(each[tags.index] / each.sum().clip(1)).groupby(tags.to_numpy()).sum()
             for each in (own, usual)
         )
-        if len(telling := (here - overall)[(here > 0.25) & (here > excess * overall)].nlargest(2).index):
+        if len(telling := (here - overall)[(here > least) & (here > excess * overall)].nlargest(2).index):
             return f"{', '.join(telling)}\n{typical[0]}"
     return "\n".join(typical)

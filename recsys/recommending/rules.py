@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array
-from recsys.data.ids import as_ids
+from recsys.data.ids import among, as_ids
 from recsys.data.ratings import Ratings
 from recsys.data.wording import counted
 from recsys.errors import InputError
@@ -61,9 +61,9 @@ class Rules:
                 raise InputError(f"There is no category “{unknown[0]}”. The largest categories: {known}.")
             qualifies &= catalog.in_categories(items, wanted)
         if self.allow is not None:
-            qualifies &= items.isin(as_ids(self.allow))
+            qualifies &= among(items, as_ids(self.allow))
         if self.block is not None:
-            qualifies &= ~items.isin(as_ids(self.block))
+            qualifies &= ~among(items, as_ids(self.block))
         return qualifies
 
     def shortfall(self, ratings: Ratings, n: int, lengths: Array) -> str:

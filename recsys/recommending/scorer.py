@@ -53,10 +53,6 @@ class UserBatch:
     source: Ratings | Newcomer
     rows: Array
 
-    @classmethod
-    def everyone(cls, ratings: Ratings) -> "UserBatch":
-        return cls(ratings, np.arange(len(ratings.users), dtype=np.int32))
-
     def __len__(self) -> int:
         return len(self.rows)
 

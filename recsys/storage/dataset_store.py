@@ -93,7 +93,7 @@ class DatasetStore:
         secret = secret if own else secrets.token_hex(16)
         if dataset not in own:
             (folder := self.root / "workspaces" / secret).mkdir(exist_ok=True)
-            for id in (dataset.id, *dataset.metadata.earlier):
+            for id in filter(self.find, (dataset.id, *dataset.metadata.earlier)):
                 (folder / id).touch()
         return secret
 

@@ -83,7 +83,8 @@ def slow_line(server, round_trip):
 
     async def relay(reader, writer):
         far_reader, far_writer = await asyncio.open_connection("127.0.0.1", server.port)
-        await asyncio.gather(carry(reader, far_writer), carry(far_reader, writer))
+        with suppress(asyncio.CancelledError):
+            await asyncio.gather(carry(reader, far_writer), carry(far_reader, writer))
 
     async def serve():
         async with await asyncio.start_server(relay, sock=listener):

@@ -94,6 +94,18 @@ def test_on_a_slow_line_a_download_follows_a_paste_at_once_and_has_no_address(
     trainer.press("Cancel")
 
 
+def test_on_a_slow_line_a_second_click_does_not_undo_the_first(owner, hosted):
+    with slow_line(hosted, round_trip=1) as url:
+        owner.visit(f"{url}/recommend?for=new&rated=0:5&{owner.page.url.split('?')[1]}")
+        owner.sees("Your top 10")
+        owner.button("Start over").click()
+        owner.page.wait_for_timeout(300)
+        owner.button("Rules").click()
+        owner.sees(BLOCK)
+        owner.sees("Popular items, until")
+        owner.page.close()
+
+
 def test_a_file_of_many_pieces_arrives_whole_after_a_change_of_page(arrive, tmp_path):
     with Server(tmp_path / "server", local=True) as server:
         visitor = arrive(f"{server.url}/recommend?run=als&model=als&for=everyone&n=300")
@@ -127,7 +139,7 @@ def test_the_map_names_its_clusters_and_keeps_its_zoom(arrive, hosted):
     close = window()
     box = plot.bounding_box()
     centres = plot.locator(".point").evaluate_all(
-        "points => points.map(point => point.getBoundingClientRect()).map(r => [r.x + r.width / 2, r.y + r.height / 2])"
+        "all => all.map(each => each.getBoundingClientRect()).map(r => [r.x + 2, r.y + 2])"
     )
     visitor.page.mouse.click(
         *min(centres, key=lambda at: abs(at[0] - box["x"] - 400) + abs(at[1] - box["y"] - 250))
@@ -148,7 +160,7 @@ def test_the_map_names_its_clusters_and_keeps_its_zoom(arrive, hosted):
     name = hovered.text_content()
     guest.page.mouse.down()
     guest.page.mouse.up()
-    expect(guest.page.get_by_role("combobox", name="Neighbours of")).to_have_value(name)
+    expect(guest.page.get_by_role("combobox", name="Neighbours of")).to_have_value(f"{name}\u00a0")
 
 
 def test_no_page_asks_another_site_for_anything(arrive, hosted):
@@ -158,4 +170,4 @@ def test_no_page_asks_another_site_for_anything(arrive, hosted):
     for page in ("Train", "Compare", "Embeddings", "Recommend"):
         visitor.go(page)
         asked.append(visitor.page.locator("link[rel~=icon]").get_attribute("href"))
-    assert all(url.startswith((hosted.url, "data:", "blob:")) for url in asked)
+    assert [url for url in asked if not url.startswith((hosted.url, "data:", "blob:"))] == []

@@ -64,10 +64,9 @@ class MapChart:
             traces.append(
                 self._points(codes, name, True, color=colour, symbol=symbol, size=size, line=outline)
             )
-        titles = [f"Component {k + 1} ({share:.0%})" for k, share in enumerate(self.placed.explained)] or [
-            None
-        ] * 2
-        figure = styled(traces, "", titles[0], titles[1], _HEIGHT, showlegend=True, hovermode="closest")
+        titles = [f"Component {k + 1} ({share:.0%})" for k, share in enumerate(self.placed.explained)]
+        x, y = titles[:2] if titles else (None, None)
+        figure = styled(traces, "", x, y, _HEIGHT, showlegend=True, hovermode="closest")
         figure.update_layout(legend={"itemsizing": "constant", "maxheight": 0.3})
         if self.dimensions == 3:
             eye = dict(zip("xyz", self.zoom if len(self.zoom) == 3 else (0.95, 0.95, 0.6), strict=True))

@@ -8,6 +8,7 @@ import streamlit as st
 from pages.common.charts.factors import signed_bars
 from pages.common.text import marked_names, plain
 from pages.common.widgets import chart
+from recsys.data.ids import among
 from recsys.data.wording import shorten
 from recsys.recommending.recommender import Recommender
 
@@ -33,7 +34,7 @@ def predicted_ratings(
     rater: Recommender, items: pd.Series, predict: Callable[[pd.Series], pd.DataFrame]
 ) -> pd.DataFrame:
     """A row for each item, which is empty for one that nobody has rated yet."""
-    rated = items[items.isin(rater.ratings.items)]
+    rated = items[among(items, rater.ratings.items)]
     return (predict(rated).set_axis(rated.index) if len(rated) else pd.DataFrame({"predicted": []})).reindex(
         items.index
     )

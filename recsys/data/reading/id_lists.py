@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 import pyarrow as pa
 
+from recsys.data.ids import among
 from recsys.data.reading.formats.sources import utf8
 from recsys.data.reading.meaning.ids import read_ids
 from recsys.data.wording import shorten
@@ -36,11 +37,11 @@ def read_id_list(content: bytes, items: pd.Index, pasted: bool = False) -> IdLis
         rows = [row[:1] for row in rows[has_heading and len(rows[0]) > 1 :]]
     cells = [part for row in rows for cell in row if cell for part in _parts(cell, known)]
     ids = read_ids(pa.chunked_array([cells], pa.string()))
-    is_item = ids.labels.isin(items)
+    is_item = among(ids.labels, items)
     unknown = [
         cell for cell, code in zip(cells, ids.codes, strict=True) if not (is_item[code] or cell in known)
     ]
-    if (found := items[items.isin(ids.labels) | items.isin(cells)]).empty and not pasted:
+    if (found := items[among(items, ids.labels.append(pd.Index(cells, dtype="str")))]).empty and not pasted:
         raise InputError(
             f"None of the listed ids is an item here. Put one id on each line, like “{shorten(items[0])}”."
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 from recsys.compute.arrays import Array, run_starts
 from recsys.data.events import Events
+from recsys.data.ids import among
 from recsys.data.ratings import Ratings
 from recsys.data.reading.meaning.entries import Entries
 from recsys.data.reading.meaning.options import Options
@@ -83,7 +84,7 @@ def _below_minimums(log: Events, options: Options) -> Array:
             enough &= (np.bincount(ids.codes[enough], minlength=len(ids.labels)) >= minimum)[ids.codes]
     # A purchase that was returned stays as long as its user and its item do.
     users, items = (
-        own.labels.isin(kept.take(enough).pruned().labels)[own.codes]
+        among(own.labels, kept.take(enough).pruned().labels)[own.codes]
         for own, (kept, _) in zip((log.users, log.items), sides, strict=True)
     )
     return ~(users & items)
