@@ -6,7 +6,7 @@ from pages.common.charts.data import overview
 from pages.common.frame import go_to, page
 from pages.common.panels.reading import account, how_it_was_read
 from pages.common.panels.storage import privacy_line, stored_datasets
-from pages.common.panels.upload import item_files, uploaders
+from pages.common.panels.upload import added_files, uploaders
 from pages.common.state import app_state
 from pages.common.text import plain
 from pages.common.widgets import side_by_side
@@ -16,7 +16,7 @@ with page("Data", "Upload an export as it is, or look around with the sample.") 
     store = workspace.store
     if not workspace.read_only:
         uploaders(workspace)
-        item_files(workspace)
+        added_files(workspace)
     ratings = store.ratings
     workspace.start_missing()  # the first models train while the visitor looks at the data
     privacy_line(workspace)

@@ -3,7 +3,7 @@
 # ruff: noqa: F401, F403
 from recsys.data.catalog import Catalog
 from recsys.data.ratings import Ratings
-from recsys.data.reading import Limits, read_catalog, read_ratings
+from recsys.data.reading import Limits, UnclearError, read_catalog, read_ratings
 from recsys.data.samples import sample, shop_sample, worked_example
 from recsys.data.splitting import Split, split
 from recsys.data.storable import storable

@@ -1,8 +1,9 @@
 """The `recsys` command: a thin layer over the Python API."""
 
+import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,8 +15,9 @@ from tqdm import tqdm
 import recsys
 from recsys.data.reading import Limits
 from recsys.data.reading.id_lists import read_id_list
-from recsys.data.reading.meaning.options import options_from_text
+from recsys.data.reading.meaning.options import options_as_text, options_from_text
 from recsys.data.splitting import Method
+from recsys.data.wording import distinct
 from recsys.evaluation.definitions import formatted
 from recsys.evaluation.folds import fold_summary
 from recsys.models.specs import from_spec
@@ -53,17 +55,19 @@ Cluster = Annotated[str | None, option("A Dask scheduler to run trials and folds
 
 @cli.command()
 def app(
-    file: Annotated[Path | None, typer.Argument(help="A ratings file to open.")] = None,
+    files: Annotated[list[Path] | None, typer.Argument(help="Ratings files to open as one data set.")] = None,
     names: Names = None,
     read: ReadOptions = None,
     port: Annotated[int | None, option("The port on 127.0.0.1. Default: 8501 or the next free one.")] = None,
     browser: Annotated[bool, option("Open a browser.")] = True,
 ) -> None:
     """Open the dashboard on this machine. Data sets and runs are kept in your data folder."""
-    if file:
+    if files:
         store = DatasetStore.local()
-        with file.open("rb") as content:
-            dataset = store.add(file.name, content, options_from_text(read or ()), Limits(), store.all())
+        with ExitStack() as stack:
+            opened = (stack.enter_context(file.open("rb")) for file in files)
+            named = dict(zip(distinct(file.name for file in files), opened, strict=True))
+            dataset = store.add(named, options_from_text(read or ()), Limits(), store.all())
         if names:
             with names.open("rb") as content:
                 dataset.add_item_file(names.name, content, Limits())
@@ -72,7 +76,7 @@ def app(
 
 @cli.command()
 def compare(
-    file: Annotated[Path, typer.Argument(help="A ratings file.")],
+    files: Annotated[list[Path], typer.Argument(help="Ratings files, read as one data set.")],
     model: Annotated[
         list[str] | None, option(f"Repeatable. {_MODEL_HELP} Default: every model that suits.")
     ] = None,
@@ -97,7 +101,7 @@ def compare(
     """Train models on one split, and say which is best."""
     rule = recsys.Split(method=split, test_size=test_size, seed=seed, date=date, days=days)
     models = [from_spec(spec) for spec in model or () if spec.lower() != "auto"]
-    experiment = recsys.Experiment(ratings := _with_names(_ratings(file, read), names), rule, repeats)
+    experiment = recsys.Experiment(ratings := _with_names(_ratings(files, read), names), rule, repeats)
     experiment.evaluator_for(liked_above)
     if not model:
         models = list(_suitable(experiment))
@@ -124,7 +128,9 @@ def compare(
 
 @cli.command()
 def recommend(
-    file: Annotated[Path, typer.Argument(help="A ratings file, or a saved model.")],
+    files: Annotated[
+        list[Path], typer.Argument(help="Ratings files, read as one data set; or a saved model.")
+    ],
     output: Annotated[
         Path | None, option("A .csv or .parquet file. Default: CSV on standard output.", "--output", "-o")
     ] = None,
@@ -148,13 +154,15 @@ def recommend(
 ) -> None:
     """Write every user's top N, with names, scores and reasons."""
     _check_targets(
-        [path for path in (output, save) if path], [path for path in (file, names, allow, block) if path]
+        [path for path in (output, save) if path], [path for path in (*files, names, allow, block) if path]
     )
-    saved = recsys.load(file) if archive.is_archive(file) else None
+    saved = recsys.load(files[0]) if len(files) == 1 and archive.is_archive(files[0]) else None
     if saved and model:
-        raise recsys.InputError(f"{file.name} is a saved model. Leave out --model, or give a ratings file.")
+        raise recsys.InputError(
+            f"{files[0].name} is a saved model. Leave out --model, or give a ratings file."
+        )
     chosen = from_spec(model) if model and model.lower() != "auto" else None
-    ratings = _with_names(saved.ratings if saved else _ratings(file, read), names)
+    ratings = _with_names(saved.ratings if saved else _ratings(files, read), names)
     repeats = bool(saved and saved.repeats) if repeats is None else repeats
     lists = {"allow": allow, "block": block}
     rules: dict[str, Any] = {"categories": category, "repeats": repeats, "niche": niche}
@@ -187,6 +195,9 @@ def recommend(
 def main() -> None:
     try:
         sys.exit(cli(standalone_mode=False))
+    except recsys.UnclearError as error:
+        flags = " ".join(f"--read {shlex.quote(pair)}" for pair in options_as_text(error.keywords))
+        message = f"{' '.join(error.doubts)} Confirm that with {flags}, or correct it with --read."
     except recsys.RecsysError as error:
         message = str(error)
     except OSError as error:
@@ -215,8 +226,8 @@ def _bar(title: str) -> Iterator[Any]:
         yield lambda done: bar.update(done - bar.n)
 
 
-def _ratings(file: Path, read: list[str] | None) -> recsys.Ratings:
-    ratings = recsys.read_ratings(file, **options_from_text(read or ()))
+def _ratings(files: list[Path], read: list[str] | None) -> recsys.Ratings:
+    ratings = recsys.read_ratings(files, **options_from_text(read or ()))
     _say("\n".join([f"Read {repr(ratings)[1:-1]}", *(f"  {note}" for note in ratings.notes)]))
     return ratings
 

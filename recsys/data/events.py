@@ -26,7 +26,10 @@ _PAIRS_AT_ONCE = 100_000
 @storable("Events")
 @dataclass(frozen=True, eq=False, repr=False)
 class Events:
-    """Rows in the file's order. A negative interaction is a return; a NaN rating is seen but not rated."""
+    """Rows in the file's order. A guest's row has "" as its user, and is in no pair.
+
+    A negative interaction takes back, and one of NaN is a dislike. A NaN rating is seen but not rated.
+    """
 
     users: Ids
     items: Ids
@@ -35,6 +38,7 @@ class Events:
     times: Array | None = None
     orders: Ids | None = None
     types: Ids | None = None
+    sessions: Ids | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "values", read_only(self.values, "float64"))
@@ -50,11 +54,9 @@ class Events:
         def column(ids: Ids) -> Ids:
             return ids.take(rows).recoded() if recode else ids.take(rows).pruned()
 
-        orders, types = (ids and column(ids) for ids in (self.orders, self.types))
+        optional = (ids and column(ids) for ids in (self.orders, self.types, self.sessions))
         times = None if self.times is None else self.times[rows]
-        return Events(
-            column(self.users), column(self.items), self.values[rows], self.kind, times, orders, types
-        )
+        return Events(column(self.users), column(self.items), self.values[rows], self.kind, times, *optional)
 
     def to_frame(self) -> pd.DataFrame:
         columns = {
@@ -64,6 +66,7 @@ class Events:
             "time": self.times,
             "order_id": self.orders and self.orders.texts,
             "event": self.types and self.types.texts,
+            "session": self.sessions and self.sessions.texts,
         }
         frame = pd.DataFrame({name: column for name, column in columns.items() if column is not None})
         frame.attrs["kind"] = self.kind  # so that small counts do not read back as ratings
@@ -75,6 +78,7 @@ class Events:
         labels = [ids and ids.labels.tolist() for ids in (self.users, self.items, self.types)]
         columns = [self.users.codes, self.items.codes, self.values, self.times]
         columns += [self.baskets if self.orders else None, self.types.codes if self.types else None]
+        columns += [self.sessions.codes] if self.sessions else []
         content = hashlib.sha256(json.dumps([self.kind, labels, [each is None for each in columns]]).encode())
         for column in columns:
             if column is not None:
@@ -83,7 +87,7 @@ class Events:
 
     @property
     def positive(self) -> Array:
-        """A mask of the events in which a user took or rated something: all but returns and zero counts."""
+        """A mask of the events in which a user took or rated something: not returns, dislikes or zeros."""
         return self.values > 0 if self.kind == "interactions" else np.ones(len(self), dtype=bool)
 
     @cached_property
@@ -131,14 +135,19 @@ class Events:
 
     @property
     def pair_rows(self) -> Array:
-        """Each event's row in `pairs`, or -1 where its pair adds up to nothing."""
+        """Each event's row in `pairs`, or -1 for a guest and where its pair adds up to nothing."""
         return self._merged[1] if self._merged else np.arange(len(self), dtype=np.int32)
 
+    @property
+    def refused(self) -> "Events | None":
+        """The pairs with a dislike, or with less than nothing in all."""
+        return self._merged[2] if self._merged else None
+
     @cached_property
-    def _merged(self) -> tuple["Events", Array] | None:
+    def _merged(self) -> tuple["Events", Array, "Events | None"] | None:
         """The latest rating wins, and interactions add up. None where that changes nothing."""
         rows, starts = self._repeats()
-        if not len(rows) and self.positive.all():
+        if not len(rows) and self.positive.all() and not self.users.absent.any():
             return None
         is_first = np.ones(len(self), dtype=bool)
         is_first[rows] = False
@@ -159,10 +168,15 @@ class Events:
 
         parallel_map(merge, spans(len(starts) - 1, _PAIRS_AT_ONCE))
         merged = Events(self.users.take(is_first), self.items.take(is_first), values, self.kind, times)
-        if (kept := merged.positive).all():
-            return merged, pair_rows
+        if (kept := merged.positive & ~merged.users.absent).all():
+            return merged, pair_rows, None
         places = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
-        return merged.take(kept, recode=True), places[pair_rows]
+        refused = ~merged.positive & (values != 0)
+        return (
+            merged.take(kept, recode=True),
+            places[pair_rows],
+            merged.take(refused) if refused.any() else None,
+        )
 
     def _repeats(self) -> tuple[Array, Array]:
         """The events that share their pair with another, pair by pair, and the borders between pairs."""

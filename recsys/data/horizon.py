@@ -19,7 +19,7 @@ def window_start(log: Events, days: int) -> int:
 
 def last_days(log: Events, choices: tuple[int, ...]) -> dict[int, tuple[float, int]]:
     """For each number of last days: their share of the events, and how many users return in them."""
-    positive = log.positive
+    positive = log.positive & ~log.users.absent
     users, moments = log.users.codes[positive], log.moments[positive]
     count = len(log.users.labels)
     first, last = ~group_maxima(users, ~moments, count), group_maxima(users, moments, count)

@@ -34,12 +34,19 @@ class Ids:
 
     @property
     def absent(self) -> Array:
-        return self.where("")
+        return self._rows(self.labels == "")
 
     def where(self, pattern: str) -> Array:
         """Which rows have an id that matches."""
-        matching = np.asarray(self.labels.str.fullmatch(pattern))
+        return self._rows(self.labels.str.fullmatch(pattern))
+
+    def _rows(self, labels: Any) -> Array:
+        matching = np.asarray(labels)
         return matching[self.codes] if matching.any() else np.zeros(len(self.codes), dtype=bool)
+
+    def codes_in(self, known: pd.Index) -> Array:
+        """Each row's position in `known`, or -1."""
+        return known.get_indexer(self.labels).astype(np.int32)[self.codes]
 
     def take(self, rows: Array | slice) -> "Ids":
         return Ids(self.codes[rows], self.labels)

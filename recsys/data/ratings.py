@@ -106,7 +106,7 @@ class Ratings:
 
     @property
     def events(self) -> pd.DataFrame:
-        """The rows before merging: user, item, value and, where the file has them, time, order_id, event."""
+        """The rows before merging: user, item, value and, where the file has them, their other roles."""
         return self.log.to_frame()
 
     @cached_property
@@ -125,6 +125,28 @@ class Ratings:
         """Users × items with sorted columns. Zeros and NaNs are stored cells."""
         cells = (self.values.astype(np.float32), (self.user_codes, self.item_codes))
         return csr_array(cells, shape=self.shape)
+
+    @cached_property
+    def refused(self) -> tuple[csr_array, ...]:
+        """The cells that users disliked or sent back, if there are any. No list may hold them."""
+        if not (pairs := self.log.refused):
+            return ()
+        users, items = pairs.users.codes_in(self.users), pairs.items.codes_in(self.items)
+        known = (users >= 0) & (items >= 0)
+        return (csr_array((np.ones(known.sum(), dtype=bool), (users[known], items[known])), self.shape),)
+
+    @cached_property
+    def guest_rows(self) -> tuple[Array, Array]:
+        """The events in which a guest took one of `items`, once for each order, and those items' codes."""
+        log = self.log
+        rows = np.flatnonzero(log.users.absent & log.positive)
+        items = log.items.take(rows).codes_in(self.items)
+        if len(rows):
+            counts = (items >= 0) & ~pd.DataFrame(
+                {"order": log.baskets[rows], "item": items}
+            ).duplicated().to_numpy()
+            rows, items = rows[counts], items[counts]
+        return rows, items
 
     @cached_property
     def user_counts(self) -> Array:
@@ -207,10 +229,8 @@ class Ratings:
 
     def codes_in(self, other: "Ratings") -> tuple[Array, Array]:
         """Each row's user and item as `other` codes them, or -1 where it does not have them."""
-        users = other.users.get_indexer(self.users).astype(np.int32)
-        items = other.items.get_indexer(self.items).astype(np.int32)
-        return users[self.user_codes], items[self.item_codes]
+        return self.log.pairs.users.codes_in(other.users), self.log.pairs.items.codes_in(other.items)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each pair: user, item, value and, where there is one, the latest time."""
-        return replace(self.log.pairs, orders=None, types=None).to_frame()
+        return replace(self.log.pairs, orders=None, types=None, sessions=None).to_frame()

@@ -80,18 +80,15 @@ class Evaluator:
     @property
     def seen(self) -> tuple[csr_array, ...]:
         """The cells that are neither listed nor hits."""
-        return (
-            ()
-            if self.repeats
-            else tuple(each for each in (self.train.matrix, self.validated) if each is not None)
-        )
+        had = () if self.repeats else (self.train.matrix, self.validated)
+        return tuple(each for each in (*had, *self.train.refused) if each is not None)
 
     @cached_property
     def activity(self) -> tuple[int, int, int]:
-        """The held-out events, less returns: all, those of new users, and those of new items."""
+        """The held-out events, less returns and guests': all, those of new users, and those of new items."""
         log = self.test.log
         users, items = (
-            (known.get_indexer(ids.labels) < 0)[ids.codes[log.positive]]
+            (known.get_indexer(ids.labels) < 0)[ids.codes[log.positive & ~log.users.absent]]
             for ids, known in ((log.users, self.train.users), (log.items, self.train.log.pairs.items.labels))
         )
         return len(users), int(users.sum()), int(items.sum())

@@ -273,7 +273,8 @@ class Recommender:
             raise InputError(
                 f"{self.model.title} can't order by predicted rating. Use a model such as SVDpp."
             )
-        items, scores = rules.ranker(scorer, self.ratings, seen).top(batch, checked_length(n))
+        refused = self.ratings.refused if batch.known else ()
+        items, scores = rules.ranker(scorer, self.ratings, seen, refused).top(batch, checked_length(n))
         filled = items != NOTHING
         row, place = np.nonzero(filled)
         listed = {"user": ids.take(batch.rows[row]), "rank": place + 1}

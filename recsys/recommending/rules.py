@@ -38,11 +38,13 @@ class Rules:
         if self.order not in ("default", "rating"):
             raise InputError(f"order is {self.order!r}. Use 'default' or 'rating'.")
 
-    def ranker(self, scorer: Scorer, ratings: Ratings, seen: tuple[csr_array, ...]) -> TopNRanker:
+    def ranker(
+        self, scorer: Scorer, ratings: Ratings, seen: tuple[csr_array, ...], refused: tuple[csr_array, ...]
+    ) -> TopNRanker:
         offsets = item_offsets(scorer, ratings, by_rating=self.order == "rating")
         offsets[~self.qualifying(ratings)] = -np.inf
         rarity = self._rarity(ratings.item_counts) if self.niche else None
-        return TopNRanker(scorer, offsets, () if self.repeats else seen, rarity)
+        return TopNRanker(scorer, offsets, refused if self.repeats else seen + refused, rarity)
 
     def _rarity(self, counts: Array) -> Array:
         popularity = np.log1p(counts)
@@ -88,4 +90,5 @@ class Rules:
         """How many items each user's list can choose from."""
         qualifies = self.qualifying(ratings)
         had = ratings.user_codes[qualifies[ratings.item_codes] & (not self.repeats)]
-        return qualifies.sum() - np.bincount(had, minlength=len(ratings.users))
+        refused = sum(cells @ qualifies.astype(int) for cells in ratings.refused)
+        return qualifies.sum() - np.bincount(had, minlength=len(ratings.users)) - refused

@@ -2,7 +2,7 @@
 
 import gc
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import IO, Any, TypeVar
 
 import psutil
@@ -60,16 +60,19 @@ class AppState:
             if is_short():
                 raise refusal("This demo is short of memory just now. Try again in a minute.")
 
-    def add(self, name: str, file: IO[bytes], options: dict[str, Any], own: list[Dataset]) -> Dataset:
+    def add(self, files: Mapping[str, IO[bytes]], options: dict[str, Any], own: list[Dataset]) -> Dataset:
         if len(own) >= self.quota.datasets:
             raise refusal(
                 f"This demo keeps {self.quota.datasets:.0f} data sets for a visitor. Delete one first."
             )
-        if self.hosted and size_of(self.datasets.root) > self.quota.disk_mb * MB:
-            raise refusal("This demo's disk is full. Try again later.")
-        return self.run_reader(
-            lambda: self.datasets.add(name, file, options, self.limits, own), file.seek(0, 2)
-        )
+        self._check_disk()
+        size = sum(file.seek(0, 2) for file in files.values())
+        return self.run_reader(lambda: self.datasets.add(files, options, self.limits, own), size)
+
+    def add_rows(self, dataset: Dataset, files: Mapping[str, IO[bytes]]) -> None:
+        self._check_disk()
+        size = dataset.size + sum(file.seek(0, 2) for file in files.values())
+        self.read_again(dataset, lambda: dataset.add_rows(files, self.limits), size)
 
     def run_reader(self, work: Callable[[], Result], file_size: int) -> Result:
         """Run `work`, which reads a file, in its turn and within the limits."""
@@ -81,10 +84,10 @@ class AppState:
             finally:
                 release_memory()
 
-    def read_again(self, dataset: Dataset, change: Callable[[], object], more_bytes: int = 0) -> None:
+    def read_again(self, dataset: Dataset, change: Callable[[], object], largest_file: int = 0) -> None:
         """Run `change`, which reads the upload anew, and stop the jobs on events that are no more."""
         before = dataset.metadata.digest
-        self.run_reader(change, max(dataset.size, more_bytes))
+        self.run_reader(change, max(dataset.size, largest_file))
         if dataset.metadata.digest != before:
             self.queue.cancel_all(dataset.id)
 
@@ -108,6 +111,10 @@ class AppState:
         release_memory()
         for name in SAMPLES:
             self.datasets.sample(name).results.trim(self.quota.disk_mb * MB / 10)
+
+    def _check_disk(self) -> None:
+        if self.hosted and size_of(self.datasets.root) > self.quota.disk_mb * MB:
+            raise refusal("This demo's disk is full. Try again later.")
 
     def _drop_deleted(self) -> None:
         self.cache.retain(lambda id: id in SAMPLES or self.datasets.find(id))

@@ -14,7 +14,8 @@ def reproduction(store: RunStore, comparison: Comparison, label: str) -> str:
     judging = "" if comparison.liked_above is None else f", liked_above={_number(comparison.liked_above)}"
     judging += f", most_users={evaluator.most_users}" if evaluator.is_sampled else ""
     repeats = ", repeats=True" * evaluator.repeats
-    read = f"ratings = recsys.read_ratings({metadata.name!r}{options})"
+    files = [metadata.name, *metadata.later_files.values()] if metadata.later_files else metadata.name
+    read = f"ratings = recsys.read_ratings({files!r}{options})"
     lines = [
         "import recsys\n",
         SAMPLES[store.dataset.id].code if store.is_sample else read,

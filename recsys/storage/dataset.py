@@ -2,13 +2,15 @@
 
 import secrets
 import shutil
-from contextlib import suppress
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
-from recsys.data.ratings import Note, Ratings
-from recsys.data.reading import Limits, Reading, read, read_catalog
+from recsys.data.reading import Limits, Reading, read_catalog
+from recsys.data.reading.reader import best_reading, noted, sheets_of
+from recsys.data.wording import distinct
 from recsys.errors import InputError, LimitError
 from recsys.storage import archive
 from recsys.storage.migrations import migrate_metadata
@@ -21,9 +23,10 @@ _FIRST_FORMAT_WITH_EVENTS = 2
 
 @dataclass(frozen=True)
 class DatasetMetadata:
-    """`reading` is a file in the folder, and `item_files` maps others to the names they were uploaded under.
+    """`reading` is a file in the folder, and `item_files` and `later_files` map others to their names.
 
-    `added` is in seconds since 1970, or 0 if unknown. `earlier` lists other data sets that its id opens.
+    `later_files` are read together with the upload. `added` is in seconds since 1970, or 0 if unknown.
+    `earlier` lists other data sets that its id opens.
     """
 
     name: str = "Recovered data"
@@ -31,6 +34,7 @@ class DatasetMetadata:
     reading: str = "reading"
     digest: str = ""
     item_files: dict[str, str] = field(default_factory=dict)
+    later_files: dict[str, str] = field(default_factory=dict)
     share: str = ""
     earlier: list[str] = field(default_factory=list)
     added: float = 0
@@ -63,11 +67,16 @@ class Dataset:
 
     @property
     def size(self) -> int:
-        return self.upload.stat().st_size
+        return sum(path.stat().st_size for path in self.files(self.metadata).values())
 
     @property
     def plan_file(self) -> Path:
         return self.folder / "board.json"
+
+    def files(self, metadata: DatasetMetadata) -> dict[str, Path]:
+        """The files of ratings, by the names that they were uploaded under."""
+        paths = [self.upload, *(self.folder / stored for stored in metadata.later_files)]
+        return dict(zip(distinct([metadata.name, *metadata.later_files.values()]), paths, strict=True))
 
     def id_lists(self, by_owner: bool) -> TextStore:
         """Pasted lists of items. Other people's are kept apart, so that they can't push out the owner's."""
@@ -84,49 +93,95 @@ class Dataset:
             return archive.read(path, Reading, oldest_format=_FIRST_FORMAT_WITH_EVENTS)
         try:
             return self.read_again(metadata.options, limits)
-        except LimitError:
-            # The limits have been lowered since the upload, which must still open.
+        except InputError:
+            # The limits or the reader have become stricter since the upload, which must still open.
             with suppress(InputError):
                 return archive.read(path, Reading)
             raise
 
     def read_again(self, options: dict[str, Any], limits: Limits) -> Reading:
-        return self._read(options, self.metadata.item_files, limits)
+        return self._change(limits, options=options)
 
     def add_item_file(self, name: str, file: IO[bytes], limits: Limits) -> Reading:
         """Add its names and categories to those that there are. It replaces a file of the same name."""
         kept = {stored: each for stored, each in self.metadata.item_files.items() if each != name}
-        reading = _named(self._reading(self.metadata.options, kept, limits), file, name, limits)
-        copy_to(self.folder / (stored := f"names-{secrets.token_hex(4)}"), file)
-        return self.save_reading(reading, item_files=kept | {stored: name})
+        with self.copying("names", {name: file}) as added:
+            return self._change(limits, required=added, item_files=kept | added)
 
-    def remove_item_file(self, stored: str, limits: Limits) -> Reading:
-        kept = {each: name for each, name in self.metadata.item_files.items() if each != stored}
-        return self._read(self.metadata.options, kept, limits)
+    def add_rows(self, files: Mapping[str, IO[bytes]], limits: Limits) -> Reading:
+        """Extend the data with files that have its columns. Rows that it already has count once."""
+        metadata = self.metadata
+        with self.copying("rows", files) as added:
+            metadata = replace(metadata, later_files=metadata.later_files | added)
+            new = list(self.files(metadata))[-len(added) :]
+            if chosen := _sheets(metadata.options):
+                own = [name for name in sheets_of(self.files(metadata), limits=limits) if name in new]
+                metadata = replace(metadata, options=metadata.options | {"sheet": [*chosen, *own]})
+            reading = self._read(metadata, limits)
+            first = next(iter(self.files(metadata)))
+            for name in (*new, first):
+                if not has_ratings_from(reading, name):
+                    raise InputError(f"“{new[0] if name == first else name}” lacks the columns of “{first}”.")
+            return self.save_reading(reading, later_files=metadata.later_files, options=metadata.options)
+
+    def remove_file(self, stored: str, limits: Limits) -> Reading:
+        """Take out an item file, or a file of later rows."""
+        metadata = self.metadata
+        item_files, later_files = (
+            {each: name for each, name in files.items() if each != stored}
+            for files in (metadata.item_files, metadata.later_files)
+        )
+        left = sheets_of(self.files(replace(metadata, later_files=later_files)), limits=limits)
+        chosen = [name for name in _sheets(metadata.options) if any(each.endswith(name) for each in left)]
+        options = {
+            name: value for name, value in (metadata.options | {"sheet": chosen}).items() if value != []
+        }
+        return self._change(limits, item_files=item_files, later_files=later_files, options=options)
+
+    @contextmanager
+    def copying(self, prefix: str, files: Mapping[str, IO[bytes]]) -> Iterator[dict[str, str]]:
+        """Copy files into the folder, and give their names there. On a failure they go again."""
+        stored = {f"{prefix}-{secrets.token_hex(4)}": name for name in files}
+        try:
+            for each, name in stored.items():
+                copy_to(self.folder / each, files[name])
+            yield stored
+        except Exception:
+            for each in stored:
+                (self.folder / each).unlink(missing_ok=True)
+            raise
 
     def save_reading(self, reading: Reading, **changes: Any) -> Reading:
         before, stored = self.metadata, f"reading-{secrets.token_hex(4)}"
         archive.write(self.folder / stored, reading)
         self.update(reading=stored, digest=reading.ratings.digest, **changes)
-        for replaced in {before.reading, *before.item_files} - self.metadata.item_files.keys():
+        kept = self.metadata.item_files | self.metadata.later_files
+        for replaced in {before.reading, *before.item_files, *before.later_files} - kept.keys():
             (self.folder / replaced).unlink(missing_ok=True)
         return reading
 
-    def _read(self, options: dict[str, Any], item_files: dict[str, str], limits: Limits) -> Reading:
-        return self.save_reading(
-            self._reading(options, item_files, limits), options=options, item_files=item_files
-        )
+    def _change(self, limits: Limits, required: Container[str] = (), **changes: Any) -> Reading:
+        return self.save_reading(self._read(replace(self.metadata, **changes), limits, required), **changes)
 
-    def _reading(self, options: dict[str, Any], item_files: dict[str, str], limits: Limits) -> Reading:
-        reading = read(self.upload, **options, limits=limits)
-        for stored, name in item_files.items():
+    def _read(self, metadata: DatasetMetadata, limits: Limits, required: Container[str] = ()) -> Reading:
+        """The reading of all the files. Only a `required` item file must fit."""
+        reading = best_reading(self.files(metadata), **metadata.options, limits=limits)
+        for stored, name in metadata.item_files.items():
             try:
                 reading = _named(reading, self.folder / stored, name, limits)
-            except LimitError:
-                raise
-            except InputError:  # the items are other ones now
-                reading = _noted(reading, reading.ratings, f"No item has a name in “{name}”")
+            except InputError as error:
+                if stored in required or isinstance(error, LimitError):
+                    raise
+                reading = noted(reading, f"No item has a name in “{name}”")  # the items are other ones now
         return reading
+
+
+def has_ratings_from(reading: Reading, file_name: str) -> bool:
+    return any(name == file_name or name.startswith(f"{file_name}: ") for name in reading.used)
+
+
+def _sheets(options: dict[str, Any]) -> list[str]:
+    return [chosen] if isinstance(chosen := options.get("sheet", []), str) else list(chosen)
 
 
 def copy_to(path: Path, file: IO[bytes]) -> None:
@@ -135,12 +190,8 @@ def copy_to(path: Path, file: IO[bytes]) -> None:
         shutil.copyfileobj(file, copy)
 
 
-def _named(reading: Reading, source: Path | IO[bytes], name: str, limits: Limits) -> Reading:
+def _named(reading: Reading, path: Path, name: str, limits: Limits) -> Reading:
     ratings = reading.ratings
-    catalog = read_catalog(source, ratings, limits=limits)
+    catalog = read_catalog(path, ratings, limits=limits)
     text = f"Found names or categories for {len(catalog):,} of {len(ratings.items):,} items in “{name}”"
-    return _noted(reading, ratings.with_catalog(catalog), text)
-
-
-def _noted(reading: Reading, ratings: Ratings, text: str) -> Reading:
-    return replace(reading, ratings=replace(ratings, notes=(*ratings.notes, Note("guessed", text))))
+    return noted(replace(reading, ratings=ratings.with_catalog(catalog)), text)

@@ -5,7 +5,7 @@ import secrets
 import shutil
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import IO, Any
 import platformdirs
 
 from recsys.data.reading import Limits, read
-from recsys.storage.dataset import Dataset, copy_to
+from recsys.storage.dataset import Dataset, copy_to, has_ratings_from
 from recsys.storage.records import TOKEN, read_record, remove_folder, write_record
 
 _ABANDONED_SECONDS = 3600
@@ -58,12 +58,16 @@ class DatasetStore:
         return dataset
 
     def add(
-        self, name: str, file: IO[bytes], options: dict[str, Any], limits: Limits, own: Sequence[Dataset]
+        self, files: Mapping[str, IO[bytes]], options: dict[str, Any], limits: Limits, own: Sequence[Dataset]
     ) -> Dataset:
-        """Read and store a file. If one of `own` is the same in name and content, that one is returned."""
-        reading = read(file, **options, limits=limits)
+        """Store files as one data set. One of `own` with the same name and content is used again."""
+        reading = read(files, **options, limits=limits)
+        name = next((each for each in files if has_ratings_from(reading, each)), next(iter(files)))
+        file, others = files[name], {each: other for each, other in files.items() if each != name}
         twins = [each for each in own if each.metadata.digest == reading.ratings.digest]
-        if same := next((each for each in twins if each.metadata.name == name), None):
+        if same := next(
+            (each for each in twins if not others and [*each.files(each.metadata)] == [name]), None
+        ):
             copy_to(same.upload, file)
             same.read_again(options, limits)
             return same
@@ -76,7 +80,8 @@ class DatasetStore:
                     twin.results.folder, draft.results.folder, ignore=unfinished, dirs_exist_ok=True
                 )
             copy_to(draft.upload, file)
-            draft.save_reading(reading, name=name, options=options, added=time.time())
+            with draft.copying("rows", others) as later:
+                draft.save_reading(reading, name=name, options=options, later_files=later, added=time.time())
             return Dataset(draft.folder.rename(self.root / "data" / secrets.token_hex(16)))
 
     def in_workspace(self, secret: str) -> list[Dataset]:

@@ -10,7 +10,8 @@ from recsys.service.workspace import Workspace
 
 
 @pytest.fixture(autouse=True)
-def fresh_state():
+def fresh_state(monkeypatch):
+    monkeypatch.setenv("RECSYS_MAX_MEMORY_MB", "1e6")  # this process holds other tests' memory too
     app_state.cache_clear()
     yield
     app_state().queue.cancel_all()
@@ -19,7 +20,7 @@ def fresh_state():
 @pytest.fixture
 def dataset(files):
     with files[0].open("rb") as ratings, files[1].open("rb") as names:
-        stored = app_state().add("ratings.csv", ratings, {}, [])
+        stored = app_state().add({"ratings.csv": ratings}, {}, [])
         stored.add_item_file("movies.csv", names, app_state().limits)
     return stored
 

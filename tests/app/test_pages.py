@@ -55,7 +55,7 @@ def test_a_first_visitor_sees_results_on_any_page(page):
 )
 def test_every_page_copes_with_a_tiny_upload(name):
     with (INPUTS / name).open("rb") as file:
-        dataset = app_state().add(name, file, {}, [])
+        dataset = app_state().add({name: file}, {}, [])
     assert all(each.outcome for each in finished(workspace_for(dataset)).values())
     for page in PAGES:
         app = visit(page, data=dataset.id)
@@ -71,7 +71,7 @@ def test_an_upload_is_shown_corrected_and_survives_a_bad_one(files):
     app = visit("data")
     app = run(app.file_uploader[0].upload("mine.csv", files[0].read_bytes()))
     assert one(app.metric, "Users").value == "120" and "private to you" in said(app.caption)
-    one(app.toggle, "Swap users and items").set_value(True)
+    one(app.selectbox, "Swap users and items").set_value(True)
     app = run(one(app.button, "Read it this way").click())
     assert one(app.metric, "Users").value == "60"
     app = run(app.file_uploader[0].upload("bad.csv", (INPUTS / "one-column.csv").read_bytes()))
@@ -144,7 +144,7 @@ def test_the_days_can_be_set(dataset):
 
 def test_a_shop_is_asked_once_what_its_lists_are_for_and_every_page_follows():
     file = io.BytesIO(shop_rows().to_csv(index=False).encode())
-    dataset = app_state().add("shop.csv", file, {}, [])
+    dataset = app_state().add({"shop.csv": file}, {}, [])
     app = visit("recommend", data=dataset.id, model="buyagain")
     assert "What are the lists for?" in said(app.markdown)
     assert "Bought before" not in app.table[0].value.to_string()
@@ -219,7 +219,7 @@ def test_a_list_that_is_gone_is_never_skipped_in_silence(dataset):
 def test_a_newcomer_can_give_any_of_eleven_ratings():
     rows = "".join(f"u{user},i{(user + k) % 15},{k}\n" for user in range(30) for k in range(11))
     dataset = app_state().add(
-        "r.csv", io.BytesIO(f"user,item,rating\n{rows}".encode()), {"missing": False}, []
+        {"r.csv": io.BytesIO(f"user,item,rating\n{rows}".encode())}, {"missing": False}, []
     )
     app = visit("recommend", data=dataset.id, **{"for": "new"})
     assert app.button_group[1].options == [str(value) for value in range(11)]

@@ -49,7 +49,7 @@ def test_the_same_request_comes_from_the_cache_and_one_changed_rating_does_not(w
     files[0].write_text("\n".join(lines))
     with files[0].open("rb") as file:
         other = workspace_for(
-            app_state().add("ratings.csv", file, {}, [workspace.store.dataset]), workspace.plan
+            app_state().add({"ratings.csv": file}, {}, [workspace.store.dataset]), workspace.plan
         )
     assert other.runs() == []
     assert trained_again(other) == [request.title() for request in other.requests]

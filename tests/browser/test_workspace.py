@@ -56,7 +56,7 @@ def test_one_secret_opens_and_deletes_every_upload_whatever_came_between(arrive,
 def test_the_token_of_an_earlier_release_opens_what_it_did(arrive, hosted, files):
     store = DatasetStore(hosted.home / "hosted")
     first, later = (
-        store.add(name, io.BytesIO(files[0].read_bytes()), {}, recsys.Limits(), [])
+        store.add({name: io.BytesIO(files[0].read_bytes())}, {}, recsys.Limits(), [])
         for name in ("a.csv", "b.csv")
     )
     later.update(earlier=[first.id])
@@ -98,7 +98,7 @@ def test_a_correction_is_answered_where_it_was_made_and_shows_everywhere(owner):
     expect(owner.page.get_by_test_id("stForm").get_by_text("Nothing was changed")).to_be_visible()
     owner.reload()
     owner.click("Change how it is read")
-    owner.click("Swap users and items")
+    owner.select("Swap users and items", "Yes")
     owner.press("Read it this way")
     owner.sees("“userId” as the item")
     expect(owner.page.get_by_text("USER · movieId")).to_be_attached()

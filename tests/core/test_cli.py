@@ -92,3 +92,10 @@ def test_repeats_count_as_hits_and_a_saved_model_remembers_them(run):
 def test_an_error_is_one_line_and_a_failing_status(run, line, cause):
     message, _ = run(line)
     assert message.startswith("Error: ") and cause in message and "\n" not in message
+
+
+def test_several_files_and_a_doubt_on_the_command_line(run, files):
+    files[0].with_name("a.csv").write_text(",Heat,Up\nAna,4,\nBo,3,\n")
+    files[0].with_name("b.csv").write_text(",Heat,Up\nCy,,2\n")
+    assert "Confirm that with --read swap=False" in run("recommend a.csv b.csv")[0]
+    assert run("recommend a.csv b.csv --model popularity --read swap=False")[1].count("\n") == 4

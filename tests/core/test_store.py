@@ -22,7 +22,7 @@ def store(tmp_path):
 
 @pytest.fixture
 def dataset(store, files):
-    return store.add("mine.csv", io.BytesIO(files[0].read_bytes()), {}, LIMITS, [])
+    return store.add({"mine.csv": io.BytesIO(files[0].read_bytes())}, {}, LIMITS, [])
 
 
 def test_reading_again_keeps_the_names_and_a_failure_changes_nothing(dataset, files):
@@ -44,7 +44,7 @@ def test_damage_does_not_lose_the_data(dataset, files, pattern):
 
 def test_the_same_file_is_stored_once_for_its_owner_only(store, dataset, files):
     def add(own):
-        return store.add("mine.csv", io.BytesIO(files[0].read_bytes()), {}, LIMITS, own)
+        return store.add({"mine.csv": io.BytesIO(files[0].read_bytes())}, {}, LIMITS, own)
 
     assert add([dataset]) == dataset != add([])
 
@@ -85,7 +85,7 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
 
 def test_the_same_data_under_another_name_brings_its_results(store, dataset, files):
     dataset.results.write(ResultKey("key", "part"), 42, dataset.load_reading(LIMITS).ratings)
-    copy = store.add("copy.csv", io.BytesIO(files[0].read_bytes()), {}, LIMITS, [dataset])
+    copy = store.add({"copy.csv": io.BytesIO(files[0].read_bytes())}, {}, LIMITS, [dataset])
     assert (
         copy != dataset
         and copy.results.read(ResultKey("key", "part"), int, copy.load_reading(LIMITS).ratings) == 42
@@ -112,12 +112,12 @@ def test_item_files_add_up_and_each_can_be_removed(dataset, files):
             "shelves.csv", io.BytesIO(f"movieId,category\n1,{shelf}\n2,New".encode()), LIMITS
         )
     assert described() == ("Drama film 1", "Drama|Sale")
-    dataset.remove_item_file(next(iter(dataset.metadata.item_files)), LIMITS)
+    dataset.remove_file(next(iter(dataset.metadata.item_files)), LIMITS)
     assert described() == ("1", "Sale") and len(list(dataset.folder.glob("names-*"))) == 1
 
 
 def test_a_workspace_holds_what_its_secret_was_given_and_dies_with_the_last(store, dataset, files):
-    later = store.add("later.csv", io.BytesIO(files[0].read_bytes()), {}, LIMITS, [])
+    later = store.add({"later.csv": io.BytesIO(files[0].read_bytes())}, {}, LIMITS, [])
     secret = store.keep_in_workspace(chosen := "0" * 32, dataset)
     assert secret != chosen and store.keep_in_workspace(secret, later) == secret
     assert set(store.in_workspace(secret)) == {dataset, later}
@@ -130,3 +130,25 @@ def test_a_workspace_holds_what_its_secret_was_given_and_dies_with_the_last(stor
 def test_a_long_text_is_found_by_its_name_only(dataset):
     texts = dataset.id_lists(by_owner=True)
     assert texts.find(texts.add("é,2")) == "é,2" and texts.find("../upload") is None
+
+
+def test_newer_rows_extend_a_data_set_and_can_be_taken_out_again(store, files):
+    header, *rows = files[0].read_bytes().splitlines(True)
+    old, new = (io.BytesIO(b"".join([header, *part])) for part in (rows[:1500], rows[1000:]))
+    dataset = store.add({"movies.csv": io.BytesIO(files[1].read_bytes()), "export.csv": old}, {}, LIMITS, [])
+    before = dataset.metadata
+    with pytest.raises(recsys.InputError, match=r"“other\.csv” lacks the columns of “export"):
+        dataset.add_rows({"other.csv": io.BytesIO(b"customer,sku\na,b\n")}, LIMITS)
+    assert dataset.metadata == before and len(list(dataset.folder.glob("rows-*"))) == 1
+
+    ratings = dataset.add_rows({"export.csv": new}, LIMITS).ratings
+    assert ratings.digest == recsys.read_ratings(files[0]).digest and len(ratings.catalog) == 60
+    assert dataset.remove_file(list(dataset.metadata.later_files)[-1], LIMITS).ratings.digest == before.digest
+
+
+def test_a_stored_upload_opens_even_if_its_reading_has_become_doubtful(store):
+    text = b",Heat,Up\nAna,4,\nBo,,2\n"
+    dataset = store.add({"m.csv": io.BytesIO(text)}, {"swap": False}, LIMITS, [])
+    dataset.update(options={}, reading="from an earlier format")
+    ratings = dataset.load_reading(LIMITS).ratings
+    assert list(ratings.users) == ["Ana", "Bo"] and "could be items" in ratings.notes[-1].text

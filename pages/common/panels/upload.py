@@ -1,8 +1,13 @@
-"""Uploading ratings, and the item files that belong to them."""
+"""Uploading ratings, and the item files and newer rows that belong to them."""
 
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -12,9 +17,11 @@ from pages.common import address, session
 from pages.common.panels.reading import options_form, show_head
 from pages.common.state import app_state
 from pages.common.text import plain
-from recsys.data.reading import preview, read_catalog
-from recsys.data.wording import counted, shorten
-from recsys.errors import LimitError
+from recsys.data.reading import Reading, UnclearError, preview, read_catalog
+from recsys.data.reading.reader import sheets_of
+from recsys.data.wording import counted, distinct, listed, shorten
+from recsys.errors import InputError, LimitError, RecsysError
+from recsys.service.jobs import disk_problem
 from recsys.service.workspace import Workspace
 from recsys.storage.dataset import Dataset
 
@@ -24,24 +31,40 @@ _SURE_COVERAGE = 0.9
 
 def uploaders(workspace: Workspace) -> None:
     """The upload boxes. A file that is read leaves its box, and a refused one stays to be corrected."""
-    store, turns = workspace.store, st.session_state.setdefault("upload_turns", {"ratings": 0, "items": 0})
-    left, right = st.columns(2)
-    formats = (
-        "CSV or other text, Excel, Parquet or JSON; gzip or zip. A row for each rating or purchase, or "
-        "a matrix."
+    store, turns = workspace.store, st.session_state.setdefault("upload_turns", Counter())
+    boxes, name = st.columns(2 if store.is_sample else 3), plain(shorten(store.name, 24))
+    files = boxes[0].file_uploader(
+        "Your ratings, purchases or plays",
+        key=f"ratings {turns['ratings']}",
+        accept_multiple_files=True,
+        help="CSV or other text, Excel, Parquet or JSON; gzip or zip. Files added together are one data set.",
     )
-    file = left.file_uploader(
-        "Your ratings, purchases or plays", key=f"ratings {turns['ratings']}", help=formats
-    )
-    item_file = right.file_uploader(
-        "Item names (optional)"
-        if store.is_sample
-        else f"Item names for {plain(shorten(store.name))} (optional)",
-        key=f"items {turns['items']} {store.dataset.id}",  # so it is emptied when another data set opens
+    # A key with the data set's id empties the box when another one opens.
+    item_file = boxes[1].file_uploader(
+        "Item names (optional)" if store.is_sample else f"Item names for {name}",
+        key=f"items {turns['items']} {store.dataset.id}",
         help="Any table with item ids and their names or categories, such as movies.csv. Several add up.",
     )
-    if file:
-        _add(file, item_file)
+    newer = (
+        []
+        if store.is_sample
+        else boxes[2].file_uploader(
+            f"Add newer rows to {name}",
+            key=f"rows {turns['rows']} {store.dataset.id}",
+            accept_multiple_files=True,
+            help="A later export with the same columns. Overlapping rows count once, and runs train again.",
+        )
+    )
+    if files:
+        _add(files, item_file)
+    elif newer:
+        with (
+            st.spinner("Reading…"),
+            session.reporting(lambda text: st.error(plain(f"Nothing was added. {text}"))),
+        ):
+            app_state().add_rows(store.dataset, _by_name(newer))
+            _clear_box("rows", *newer)
+            st.rerun()
     elif item_file and store.is_sample:
         st.info("Now add the ratings that these names belong to.")
     elif item_file:
@@ -51,15 +74,18 @@ def uploaders(workspace: Workspace) -> None:
                 st.rerun()
 
 
-def item_files(workspace: Workspace) -> None:
-    """The open data set's item files, each of which can be removed."""
+def added_files(workspace: Workspace) -> None:
+    """The open data set's further files, each of which can be removed."""
     dataset = workspace.store.dataset
-    for stored, name in dataset.metadata.item_files.items():
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(f"Item file: **{plain(name)}**", width="content")
-            remove = partial(dataset.remove_item_file, stored, app_state().limits)
-            on_click = session.callback(app_state().read_again, dataset, remove)
-            st.button("Remove", stored, on_click=on_click, type="tertiary", icon=":material/close:")
+    kinds = {"Also read": dataset.metadata.later_files, "Item file": dataset.metadata.item_files}
+    with st.container(horizontal=True, gap="large"):
+        for kind, files in kinds.items():
+            for stored, name in files.items():
+                with st.container(horizontal=True, vertical_alignment="center", width="content"):
+                    st.caption(f"{kind}: **{plain(name)}**", width="content")
+                    remove = partial(dataset.remove_file, stored, app_state().limits)
+                    on_click = session.callback(app_state().read_again, dataset, remove)
+                    st.button("Remove", stored, on_click=on_click, type="tertiary", icon=":material/close:")
 
 
 def _is_meant_for(workspace: Workspace, file: UploadedFile) -> bool:
@@ -90,46 +116,93 @@ def _add_item_file(dataset: Dataset, file: UploadedFile) -> None:
     _clear_box("items", file)
 
 
-def _clear_box(box: str, file: UploadedFile) -> None:
+def _by_name(files: list[UploadedFile]) -> dict[str, UploadedFile]:
+    return dict(zip(distinct(file.name for file in files), files, strict=True))
+
+
+def _clear_box(box: str, *files: UploadedFile) -> None:
     st.session_state.upload_turns[box] += 1
     # Streamlit would keep the bytes until the session ends, even after "Delete my data".
     # It has no public way to free them, so a test pins this one.
     context = get_script_run_ctx()
-    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
-        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+    for file in files:
+        if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
 
 
-def _add(file: UploadedFile, item_file: UploadedFile | None) -> None:
-    attempt = st.session_state.get("attempt", {})
-    if attempt.get("file") != file.file_id:
-        attempt = st.session_state.attempt = {"file": file.file_id, "options": {}}
-    if "problem" not in attempt:
-        with st.spinner("Reading the file…"), session.reporting(lambda text: attempt.update(problem=text)):
-            try:
-                dataset = app_state().add(file.name, file, attempt["options"], session.own_datasets())
-            except LimitError:
-                attempt["head"] = None
-                raise
+@dataclass
+class _Attempt:
+    """One try at reading the files in the box. `guess` is the reading that has `doubts`, less its rows."""
+
+    files: list[str]
+    options: dict[str, Any]
+    problem: str = ""
+    outcome: str = ""
+    head: pd.DataFrame | None = None
+    sheets: Sequence[str] = ()
+    guess: Reading | None = None
+    doubts: Sequence[str] = ()
+    confirming: dict[str, Any] = field(default_factory=dict)
+
+
+def _add(files: list[UploadedFile], item_file: UploadedFile | None) -> None:
+    ids, attempt = [file.file_id for file in files], st.session_state.get("attempt")
+    if not attempt or attempt.files != ids:
+        attempt = st.session_state.attempt = _Attempt(ids, {})
+    if not (attempt.problem or attempt.guess):
+        with st.spinner("Reading…"):
+            dataset = _try_to_read(attempt, _by_name(files))
+        if dataset:
             session.open_own(dataset)
             address.open_data(dataset.id)
-            _clear_box("ratings", file)
+            _clear_box("ratings", *files)
             if item_file:
                 with session.reporting(lambda text: session.notices().append(f"{item_file.name}: {text}")):
                     _add_item_file(dataset, item_file)
             st.rerun()
-    st.error(plain(f"{file.name} was not loaded. {attempt['problem']}"))
-    if "head" not in attempt:
-        attempt["head"] = None
-        with session.reporting(lambda _: None):
-            known = {name: value for name, value in attempt["options"].items() if name in ("header", "sheet")}
-            attempt["head"] = app_state().run_reader(
-                lambda: preview(file, **known, limits=app_state().limits), file.size
-            )
-    if (head := attempt["head"]) is not None:
 
-        def retry(options: dict[str, Any]) -> None:
-            st.session_state.attempt = {"file": file.file_id, "options": options}
+    def retry(options: dict[str, Any]) -> None:
+        st.session_state.attempt = _Attempt(ids, options)
 
-        with st.expander("Tell it how to read the file", expanded=True):
-            show_head(head, {})
-            options_form(head, attempt["options"], None, retry, key=file.file_id)
+    if attempt.guess:
+        st.warning(f"**Is this how to read {plain(files[0].name)}?** {plain(' '.join(attempt.doubts))}")
+        st.caption(plain(attempt.outcome))
+        show_head(attempt.guess.preview, attempt.guess.roles, attempt.options)
+        st.button(
+            "Yes, read it this way",
+            type="primary",
+            on_click=retry,
+            args=(attempt.options | attempt.confirming,),
+        )
+    else:
+        st.error(plain(f"{listed([file.name for file in files])} could not be loaded. {attempt.problem}"))
+    if attempt.head is not None:
+        with st.expander(
+            "No, tell it how" if attempt.guess else "Tell it how to read the file", expanded=not attempt.guess
+        ):
+            if not attempt.guess:
+                show_head(attempt.head, {}, {})
+            key = f"{ids} {attempt.options}"
+            options_form(attempt.head, attempt.sheets, attempt.options, attempt.guess, retry, key)
+
+
+def _try_to_read(attempt: _Attempt, files: dict[str, UploadedFile]) -> Dataset | None:
+    """The new data set, or else None with the attempt filled in."""
+    state, size = app_state(), sum(file.size for file in files.values())
+    try:
+        return state.add(files, attempt.options, session.own_datasets())
+    except UnclearError as unclear:
+        guess, ratings = unclear.reading, unclear.reading.ratings
+        attempt.outcome = f"That gives {repr(ratings)[1:-1]}."
+        attempt.guess = replace(guess, ratings=ratings.take(slice(1)))
+        attempt.doubts, attempt.confirming = unclear.doubts, unclear.keywords
+        attempt.head, attempt.sheets = guess.preview, guess.sheets
+    except (RecsysError, OSError) as error:
+        attempt.problem = disk_problem(error) if isinstance(error, OSError) else str(error)
+        if isinstance(error, InputError) and not isinstance(error, LimitError):
+            known = {name: attempt.options.get(name) for name in ("header", "sheet", "encoding")}
+            attempt.head = pd.DataFrame()
+            with suppress(RecsysError):
+                attempt.sheets = state.run_reader(lambda: sheets_of(files, limits=state.limits), size)
+                attempt.head = state.run_reader(lambda: preview(files, **known, limits=state.limits), size)
+    return None

@@ -2,6 +2,6 @@
 
 from recsys.data.reading.formats.limits import Limits
 from recsys.data.reading.meaning.options import Options
-from recsys.data.reading.reader import Reading, preview, read, read_catalog, read_ratings
+from recsys.data.reading.reader import Reading, UnclearError, preview, read, read_catalog, read_ratings
 
-__all__ = ["Limits", "Options", "Reading", "preview", "read", "read_catalog", "read_ratings"]
+__all__ = ["Limits", "Options", "Reading", "UnclearError", "preview", "read", "read_catalog", "read_ratings"]

@@ -162,7 +162,7 @@ def test_workbook_with_a_cover_a_margin_and_a_sheet_of_items():
 def test_workbook_with_a_matrix():
     users, items, cells = grid(NAMED, None)
     sheet = [[None, *items], *([user, *row] for user, row in zip(users, cells, strict=True))]
-    assert sorted(rows_of(reading(workbook({"Sheet1": sheet})))) == sorted(NAMED)
+    assert sorted(rows_of(reading(workbook({"Sheet1": sheet}), swap=False))) == sorted(NAMED)
 
 
 @pytest.mark.parametrize(

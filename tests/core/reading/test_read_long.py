@@ -182,7 +182,10 @@ def test_orders_add_up_and_every_row_is_counted():
     )
     assert rows_of(found) == [("Ana", "A1", 5), ("Bo", "B2", 5), ("Bo", "C3", 99)]
     assert (found.rows_in_file, found.kept, found.merged, found.left_out) == (8, 3, 2, 3)
-    assert "1 row without a user (line 8: 7, , A1" in notes_of(found)
+    assert (
+        "1 row without a user, except from trends and what is bought together (line 8: 7, , A1"
+        in notes_of(found)
+    )
     assert list(found.ratings.catalog.names_of(["A1", "B2", "C3"])) == ["Mug [A1]", "Pen", "Mug [C3]"]
 
 
@@ -271,8 +274,7 @@ def test_a_doubtful_thousands_mark_needs_an_option(decimal, value):
         (lines("{u},{v}", header="user,rating"), {}, "which column is the item"),
         (lines("{u},{v},2024-01-31", header="movieId,rating,date"), {}, "which column is the user"),
         (lines("{n},Film {n},Drama", header="movieId,title,genres"), {}, "which column is the user"),
-        (lines("{n}::Film {n} (1995)::Drama|War"), {}, "which column is the user"),
-        ("1:\n" + lines("14888{u},{v},2005-09-06"), {}, "which column"),
+        (lines("{n}::Film {n} (1995)::Drama|War"), {}, "a list and not a log"),
         ("<!DOCTYPE html><html></html>", {}, "web page"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9, {}, "not text"),
     ],

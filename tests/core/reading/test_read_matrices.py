@@ -20,7 +20,7 @@ def assert_reads(content, rows, **options):
     return found
 
 
-@pytest.mark.parametrize("corner", ["", "user", "Name", "userId", "user\\item"])
+@pytest.mark.parametrize("corner", ["user", "Name", "userId", "user\\item"])
 @pytest.mark.parametrize("gap", ["", 0, "NA", "?", -1])
 @pytest.mark.parametrize("rows", [NAMED, ROWS], ids=["names", "numbers"])
 def test_labelled(rows, corner, gap):

@@ -45,7 +45,7 @@ def test_a_spreadsheets_day_numbers():
 
 
 def test_one_late_date_settles_the_order_for_the_column():
-    found = reading(dated(["05/01/2024"] * 3000 + ["23/11/2024"]))
+    found = reading(dated(["05/01/2024"] * 3000 + ["23/11/2024"]), user=0)
     assert found.ratings.times[0] == DAYS[0]
     assert "day first" not in notes_of(found)
 

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 
-NO_VALUE = frozenset({"", "\\n", *"-–—?.", "--", "na", "n/a", "nan", "nat", "null", "none", "<na>"})
+NO_VALUE = frozenset(
+    {"", "\\n", *"-–—?.", "--", "??", "???", "na", "n/a", "nan", "nat", "null", "none", "<na>"}
+)
 SPREADSHEET_ERROR = r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)"
 
 _NUMBER = re.compile(r"[-+−]?(\d+|\d{1,3}([., '\u00a0\u202f]\d{3})+|(?=[.,]\d))([.,]\d*)?([eE][-+]?\d+)?")

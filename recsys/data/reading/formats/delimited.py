@@ -25,9 +25,8 @@ _HEAD_LINES = 200
 _BLOCK_BYTES = 1 << 23
 
 
-def read_delimited(text: bytes, limits: Limits) -> Table:
-    """UTF-8 text, with line feeds, as a grid with a row for each line, title rows and header included."""
-    found = _find_separator(text)
+def read_delimited(text: bytes, found: str, limits: Limits) -> Table:
+    """UTF-8 text, with line feeds and the `found` separator, as a grid with a row for each line."""
     separator = found if len(found.encode()) == 1 else _UNIT_SEPARATOR
     text = _without_empty_end(_separated(text, found, separator), separator)
     lines = text.count(b"\n") + (not text.endswith(b"\n"))
@@ -61,7 +60,7 @@ def _split(text: str, separator: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(short), delimiter=separator)
 
 
-def _find_separator(text: bytes) -> str:
+def find_separator(text: bytes) -> str:
     """The separator that cuts the most lines into the same number of cells, or else spaces."""
     head = re.sub(rb'"[^"]*"', b"x", _head(text))
 
@@ -75,10 +74,12 @@ def _find_separator(text: bytes) -> str:
 
     fits = {separator: fit(separator) for separator in _SEPARATORS}
     best = max(fits, key=lambda separator: (round(fits[separator][0], 1), fits[separator][1]))
-    (share, is_wide), spaces = fits[best], max((" ", _GAP), key=fit)
-    # With spaces between the cells, a decimal comma cuts each line in two.
-    cuts_numbers = best == "," and not is_wide and not re.search(rb"\D,|,\D", head) and fit(spaces)[1]
-    return best if share >= 0.4 and not cuts_numbers else spaces
+    share, spaces = fits[best][0], max((" ", _GAP), key=fit)
+    # With spaces between the cells, decimal commas cut the lines too.
+    cuts_numbers = best == "," and not re.search(rb"\D,|,\D|,\S*,", head) and fit(spaces)[1]
+    # Baskets have any number of commas, and of spaces.
+    is_enough = share >= (0.4 if fit(spaces)[0] > 0.8 else 0.2)
+    return best if is_enough and not cuts_numbers else spaces
 
 
 def _separated(text: bytes, found: str, separator: str) -> bytes:

@@ -12,21 +12,33 @@ import pyarrow as pa
 
 from recsys.data.catalog import CATEGORY_SEPARATOR
 from recsys.data.reading.formats import words
-from recsys.data.reading.formats.header import find_table
 from recsys.data.reading.formats.limits import OBJECT_COST, Limits
 from recsys.data.reading.formats.table import BATCH_ROWS, Table, columns_of
 from recsys.errors import InputError
 
 # Numbers stay as they are written, since they may be ids.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
-_LISTS_OF_ROWS = {"ratings", "reviews", "items", "interactions", "purchases", "products", "events"}
+_LISTS_OF_ROWS = {
+    "ratings",
+    "reviews",
+    "items",
+    "interactions",
+    "purchases",
+    "products",
+    "events",
+    "baskets",
+    "basket",
+    "orders",
+    "line_items",
+    "lineitems",
+}
 
 
 def is_json(text: bytes) -> bool:
     return bool(re.match(rb'\s*((//|#|```).*\s*)?(\{\s*["\'}]|\[\s*[\[{\]]|\[.*\]\s*\n\s*\[)', text[:4096]))
 
 
-def read_json(text: bytes, limits: Limits, header: bool | None) -> Table:
+def read_json(text: bytes, limits: Limits) -> Table:
     """A row for each record. A row's line is its line in JSON Lines, and its place in a JSON list."""
     if _is_lines(text[: 1 << 20]):
         numbered: Iterable[tuple[int, Any]] = (
@@ -54,11 +66,8 @@ def read_json(text: bytes, limits: Limits, header: bool | None) -> Table:
     data: list[pa.ChunkedArray] = columns_of(iter(lambda: list(islice(stream, BATCH_ROWS)), []))
     if not data or len(data[0]) != len(lines):
         raise InputError("The JSON has no records. Save it as a list of objects, one for each rating.")
-    table = Table(data, np.array(lines))
-    if all(isinstance(key, int) for key in keys):
-        return find_table(table, header)
-    table.headings = [str(key).strip() for key in keys]
-    return table
+    are_lists = all(isinstance(key, int) for key in keys)
+    return Table(data, np.array(lines), None if are_lists else [str(key).strip() for key in keys])
 
 
 def _is_lines(head: bytes) -> bool:
@@ -94,11 +103,7 @@ def _records(document: Any) -> Iterable[Any]:
     if all(isinstance(part, list) for part in parts):
         if named:
             return (dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True))
-        return (
-            {"user": user, **(item if isinstance(item, dict) else {"item": item})}
-            for user, items in document.items()
-            for item in items
-        )
+        return ({"user": user, "items": items} for user, items in document.items())
     if not all(isinstance(part, dict) for part in parts):
         return [document]
     if len(parts) == 1 and all(isinstance(part, dict | list) for part in parts[0].values()):
@@ -117,6 +122,8 @@ def _records(document: Any) -> Iterable[Any]:
 
 def _flat_rows(record: Any) -> list[dict[Any, str | None]]:
     """One row, or one for each entry where a record lists a person's ratings."""
+    if isinstance(record, list) and any(isinstance(each, list) for each in record):
+        raise InputError("The JSON holds nested baskets, without users. Save it as {user: [[item, …], …]}.")
     if not isinstance(record, dict):
         return [dict(enumerate(map(_text, record if isinstance(record, list) else [record])))]
     row: dict[str, str | None] = {}
@@ -130,10 +137,17 @@ def _flat_rows(record: Any) -> list[dict[Any, str | None]]:
             if words.known_roles([key]):
                 row |= {f"{key}.{inner}": _text(part) for inner, part in value.items()}
         elif isinstance(value, list) and key.lower() in _LISTS_OF_ROWS:
-            listed = [entry if isinstance(entry, dict) else {"item": entry} for entry in value]
+            listed = [_entry(entry, number) for number, entry in enumerate(value, 1)]
         else:
             row[key] = _text(value)
     return [row | flat for entry in listed for flat in _flat_rows(entry)] or [row]
+
+
+def _entry(entry: Any, number: int) -> dict[str, Any]:
+    """An entry of a person's list: a record, an item, or a basket of items."""
+    if isinstance(entry, list):
+        return {"basket": str(number), "items": entry}
+    return entry if isinstance(entry, dict) else {"item": entry}
 
 
 def _text(value: Any) -> str | None:

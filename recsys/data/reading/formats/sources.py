@@ -7,26 +7,30 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, Literal, TypeAlias, TypeVar
 from xml.parsers.expat import ExpatError
 
 import pandas as pd
 import pyarrow as pa
 
 from recsys.data.ratings import Note
-from recsys.data.reading.formats import frames, records, workbook
-from recsys.data.reading.formats.delimited import read_delimited
+from recsys.data.reading.formats import frames, lists, records, workbook
+from recsys.data.reading.formats.delimited import find_separator, read_delimited
 from recsys.data.reading.formats.header import find_table
 from recsys.data.reading.formats.limits import Limits
-from recsys.data.reading.formats.table import Table
+from recsys.data.reading.formats.table import Layout, Table
+from recsys.data.wording import distinct
 from recsys.errors import InputError
 
-Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | pd.DataFrame
+File: TypeAlias = str | os.PathLike[str] | IO[bytes] | pd.DataFrame
+# Several files are a list, or a mapping from the names to show.
+Source: TypeAlias = File | Sequence[File] | Mapping[str, File]
+Result = TypeVar("Result")
 
 _GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 _DAMAGE = (
@@ -39,6 +43,11 @@ _NOT_DATA = re.compile(
 _GLANCE_BYTES = 1 << 16
 _GLANCE_ROWS = 1000
 _MOST_PARTS = 100
+ENCODINGS = {
+    "ascii": "ASCII", "utf-8": "UTF-8", "utf-8-sig": "UTF-8 with a mark", "utf-16": "UTF-16",
+    "cp1252": "Western", "cp1250": "Central European", "cp1251": "Cyrillic",
+    "cp932": "Japanese", "cp949": "Korean", "gb18030": "Chinese",
+}  # fmt: skip
 _FORMATS = "Save it as CSV in UTF-8, Excel (.xlsx), Parquet or JSON."
 
 
@@ -47,6 +56,8 @@ class ParseOptions:
     """`header` says whether the first row names the columns. None asks for a guess."""
 
     header: bool | None = None
+    layout: Layout | None = None
+    encoding: str | None = None
     limits: Limits = field(default_factory=Limits)
 
 
@@ -58,13 +69,47 @@ class Part:
     size: int
     # With True, the first rows are enough.
     load: Callable[[bool], Table]
+    origin: Literal["file", "zip", "sheet"] = "file"
 
 
 def parts_of(source: Source, options: ParseOptions) -> list[Part]:
+    if isinstance(source, Sequence) and not isinstance(source, str | bytes):
+        names = (
+            str(each if isinstance(each, str | os.PathLike) else getattr(each, "name", "table"))
+            for each in source
+        )
+        source = dict(zip(distinct(Path(name).name for name in names), source, strict=True))
+    if isinstance(source, Mapping):
+        return _parts_of_several(source, options)
     if isinstance(source, pd.DataFrame):
         return [Part("", 0, lambda _: frames.read_frame(source, options.limits))]
     with _parsing():
         return _parts(_unpacked(_content(source, options.limits), options.limits), options, in_zip=False)
+
+
+def _parts_of_several(files: Mapping[str, File], options: ParseOptions) -> list[Part]:
+    if not 0 < len(files) <= _MOST_PARTS:
+        raise InputError(f"There are {len(files):,} files. Give from 1 to {_MOST_PARTS}.")
+    if len(files) == 1:
+        return parts_of(next(iter(files.values())), options)
+    parts: list[Part] = []
+    for name, file in files.items():
+        for part in _naming(name, partial(parts_of, file, options)):
+            load = partial(_load_once, name, cache(partial(part.load, False)), part)
+            parts.append(replace(part, name=f"{name}: {part.name}" if part.name else name, load=load))
+        options.limits.check_unpacked(sum(part.size for part in parts))
+    return parts
+
+
+def _load_once(name: str, whole: Callable[[], Table], part: Part, glance: bool) -> Table:
+    return _naming(name, partial(part.load, True) if glance and part.origin != "file" else whole)
+
+
+def _naming(name: str, work: Callable[[], Result]) -> Result:
+    try:
+        return work()
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from error
 
 
 @contextmanager
@@ -94,7 +139,7 @@ def _content(source: Any, limits: Limits) -> bytes:
                 f"Can't open “{Path(source).name}”: {str(error.strerror).lower()}. Give the path of a file."
             ) from None
     if not hasattr(source, "read") or isinstance(source, io.TextIOBase):
-        raise InputError("Give a path, a file opened in binary mode, or a DataFrame.")
+        raise InputError("Give a path, a file opened in binary mode, a DataFrame, or a list of these.")
     if getattr(source, "seekable", bool)():
         limits.check_file(source.seek(0, os.SEEK_END))
         source.seek(0)
@@ -131,7 +176,9 @@ def _parts(content: bytes, options: ParseOptions, in_zip: bool) -> list[Part]:
             return _zip_parts(archive, options)
     if content.startswith((_ZIP, _XLS)):
         book = workbook.open_workbook(content)
-        return [Part(name, 0, partial(_load_sheet, book, name, options)) for name in book.sheet_names]
+        return [
+            Part(name, 0, partial(_load_sheet, book, name, options), "sheet") for name in book.sheet_names
+        ]
     return [Part("", len(content), lambda _: _load(content, options))]
 
 
@@ -145,7 +192,7 @@ def _zip_parts(archive: zipfile.ZipFile, options: ParseOptions) -> list[Part]:
         names = [member.filename for member in members]
     spent: dict[str, int] = {}
     return [
-        Part(name, member.file_size, partial(_load_member, archive, member, options, spent))
+        Part(name, member.file_size, partial(_load_member, archive, member, options, spent), "zip")
         for name, member in zip(names, members, strict=True)
     ]
 
@@ -184,36 +231,54 @@ def _is_lines(head: bytes) -> bool:
 def _load_sheet(book: Any, name: str, options: ParseOptions, glance: bool) -> Table:
     with _parsing():
         grid = workbook.read_sheet(book, name, options.limits, _GLANCE_ROWS if glance else None)
-    return find_table(grid, options.header)
+    return _from_grid(grid, options)
+
+
+def _from_grid(grid: Table, options: ParseOptions) -> Table:
+    return _as_lists(lists.lines_of_grid(grid), options) or find_table(grid, options.header)
+
+
+def _as_lists(lines: lists.Lines, options: ParseOptions) -> Table | None:
+    return lists.unfolded(lines, options.layout, options.header, options.limits)
 
 
 def _load(content: bytes, options: ParseOptions) -> Table:
     with _parsing():
         if content.startswith(_PARQUET) and b"\0" in content:
             return frames.read_parquet(content, options.limits)
-        text, encoding = utf8(content)
+        text, encoding = utf8(content, options.encoding)
         if not re.search(rb"\S", text):
             raise InputError("The file is empty. Export it again, with a row for each rating.")
         if re.match(rb"\s*<(!doctype|html|\?xml|table)", text, re.I):
             raise InputError(f"The file is a web page or XML, not a table. {_FORMATS}")
         if records.is_json(text):
-            table = records.read_json(text, options.limits, options.header)
+            table = records.read_json(text, options.limits)
+            table = _from_grid(table, options) if table.headings is None else table
         else:
-            table = find_table(read_delimited(text, options.limits), options.header)
-    if not encoding.lower().startswith(("utf", "ascii")):
-        remedy = "If any letters look wrong, save the file as “CSV UTF-8”"
+            separator = find_separator(text := lists.with_blocks_as_columns(text))
+            table = _as_lists(lists.lines_of_text(text, separator), options) or find_table(
+                read_delimited(text, separator, options.limits), options.header
+            )
+    if not (options.encoding or encoding.lower().startswith(("utf", "ascii"))):
+        remedy = "If any letters look wrong, set the encoding, or save the file as “CSV UTF-8”"
         table.notes.insert(0, Note("guessed", f"Read the text as {encoding}. {remedy}"))
     return table
 
 
-def utf8(content: bytes) -> tuple[bytes, str]:
+def utf8(content: bytes, encoding: str | None = None) -> tuple[bytes, str]:
     """The text as UTF-8 with line feeds, and the encoding that it had."""
     from chardet import detect
 
-    known = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
-    encoding = detect(content, include_encodings=known, max_bytes=max(len(content), 1))["encoding"]
-    if encoding and not content.isascii():
-        content = content.decode(encoding).encode()
+    encoding = (
+        encoding or detect(content, include_encodings=list(ENCODINGS), max_bytes=len(content) + 1)["encoding"]
+    )
+    try:
+        if encoding and encoding != "ascii":
+            content = content.decode(encoding).removeprefix("\ufeff").encode()
+    except (LookupError, UnicodeError):
+        raise InputError(
+            f"The text can't be read as {encoding}. Set the encoding, or save it as “CSV UTF-8”."
+        ) from None
     if encoding is None or content.count(b"\0", 0, 4096) > min(len(content), 4096) / 50 + 1:
         raise InputError(f"The file is not text in a known encoding, nor a known format. {_FORMATS}")
     if b"\r" in content:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from itertools import zip_longest
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,10 +18,13 @@ from recsys.data.reading.formats import cells
 from recsys.data.wording import shorten
 from recsys.errors import InputError
 
+Layout: TypeAlias = Literal["long", "matrix", "baskets", "sequences"]
+
 PREVIEW_ROWS = 20
 TITLE_ROWS = 40
 BATCH_ROWS = 20_000
 _SAMPLE_CELLS = 100_000
+_COMPARED_ROWS = 50_000
 _MOST = 0.9
 
 
@@ -48,6 +52,13 @@ def columns_of(batches: Iterable[Sequence[Sequence[str | None]]]) -> list[pa.Chu
         for rows in batches
     ]
     return pa.concat_tables(tables, promote_options="default").columns if tables else []
+
+
+class Doubt(NamedTuple):
+    """A guess with weak evidence, and the keywords that would confirm it."""
+
+    text: str
+    keywords: dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +119,23 @@ class Column:
         """Whether these could be ids, as text or as whole numbers."""
         return not (self.is_numeric and (self.numbers % 1).any())
 
+    @cached_property
+    def head(self) -> Array:
+        """A code for each of the first rows, or -1 where the cell is empty."""
+        codes, texts = distinct(self.cells[:_COMPARED_ROWS])
+        return np.where(pc.equal(texts, "").to_numpy(zero_copy_only=False)[codes], -1, codes)
+
+    def agreement(self, key: "Column") -> Array:
+        """For each row that repeats a `key`, whether this column says what it said in the key's first row."""
+        own, keys = (codes[(self.head >= 0) & (key.head >= 0)] for codes in (self.head, key.head))
+        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+        return np.delete(own == own[firsts][groups], firsts)
+
+    def describes(self, key: "Column") -> bool:
+        """Whether it is a fact about the key, such as an item's price, and not about the row."""
+        agreed = self.agreement(key)
+        return len(agreed) >= 12 and agreed.mean() > 0.995
+
     def mostly(self, test: Callable[[str], object], share: float = _MOST) -> bool:
         passed = sum(count for text, count in self.filled.items() if test(text))
         return passed > 0 and passed >= share * self.filled.total()
@@ -118,6 +146,8 @@ class Table:
     """Columns of equal length. `lines` has each row's line in the file, and is a range where it can be.
 
     `overfull` has the rows with more cells than the table has columns: their cells can't be trusted.
+    `starts` has the first row of each file or sheet, where several were stacked. `layout` is set where lines
+    of items were unfolded into a row each.
     """
 
     data: list[pa.ChunkedArray]
@@ -127,6 +157,9 @@ class Table:
     separator: str | None = None
     overfull: Array = field(default_factory=lambda: np.empty(0, dtype=int))
     notes: list[Note] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+    starts: dict[str, int] = field(default_factory=dict)
+    layout: Layout = "long"
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -164,8 +197,11 @@ class Table:
         mask = pa.array(wanted)
         return reduce(pc.and_, (pc.equal(as_text(data.filter(mask)), "") for data in self.data)).to_numpy()
 
-    def row_text(self, row: int) -> str:
-        return shorten(", ".join(as_text(data.slice(row, 1))[0].as_py() for data in self.data[:12]), 80)
+    def locate(self, row: int) -> tuple[int, str]:
+        """A row's line and its text."""
+        file = [f"{name}: " for name, start in self.starts.items() if start <= row][-1:]
+        texts = (as_text(data.slice(row, 1))[0].as_py() for data in self.data[:12])
+        return int(self.lines[row]), "".join(file) + shorten(", ".join(texts), 80)
 
     def preview(self) -> pd.DataFrame:
         head = {column.name: as_text(column.cells.slice(0, PREVIEW_ROWS)) for column in self.columns}

@@ -47,10 +47,10 @@ NAME = _ranked(
     naam bezeichnung название"""
 )
 CATEGORY = _ranked(
-    """genres genre categories category class department 类型 类别 分类 kategorie categorie categoria
-    genero жанр категория"""
+    """genres genre categories category categorycode class department
+    类型 类别 分类 kategorie categorie categoria genero жанр категория"""
 )
-EVENT = _ranked("event eventtype action behavior behaviour type transactiontype")
+EVENT = _ranked("event eventtype eventname action behavior behaviour interaction type transactiontype")
 ORDER = _ranked("order invoice basket receipt transaction bestellung commande pedido 订单")
 STATUS = _ranked("status 状态")
 REVIEW = _ranked("text review reviewtext body content")
@@ -62,6 +62,9 @@ DETAIL = _ranked(
 )
 SUMMARY = _ranked("total totals grandtotal sum average avg mean median count 合计 总计 平均 summe gesamt")
 
+# From these words on, a heading may well mean something else.
+_VAGUE_USER, _VAGUE_ITEM = USER["who"], ITEM["bookmark"]
+
 _ID_ENDINGS = (*_ranked("id ids code no nr number nummer numero key idx index 编号 编码 卡号 号"), "", "s")
 _NAME_ENDINGS = (*NAME, "名")
 _ABOUT_OTHERS = {*SUMMARY, *_ranked("the num number of per birth release category shipping")} - {"total"}
@@ -71,7 +74,7 @@ _ABOUT_OTHERS = {*SUMMARY, *_ranked("the num number of per birth release categor
 def tokens(heading: str) -> tuple[str, ...]:
     """The words of a heading in lower case, without accents, a bracketed unit or a `:type` ending."""
     bare = re.sub(r"(?<=\S)\s*[(\[（].*|:(token|float)(_seq)?$", "", heading[:100])
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare).casefold()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[Ll]ine)(?=item)", " ", bare).casefold()
     plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", spaced))
     return tuple(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plain)))
 
@@ -96,6 +99,23 @@ def match_id(heading: str, words: dict[str, int]) -> tuple[int, ...] | None:
         if stem in words and (len(stem) > 1 or stem == end or ending == "id")
     ]
     return min(found, default=None)
+
+
+def match_user(heading: str) -> tuple[int, ...] | None:
+    """As `match_id`, led by whether the word is vague: a customer's name beats the number of a session."""
+    return (found := match_id(heading, USER)) and (found[2] >= _VAGUE_USER, *found)
+
+
+def match_item(heading: str) -> tuple[int, ...] | None:
+    return (found := match_id(heading, ITEM)) and (found[2] >= _VAGUE_ITEM, *found)
+
+
+def is_plain(heading: str, role: str) -> bool:
+    """Whether a heading leaves no doubt that its column is the "user" or the "item"."""
+    found = match_user(heading) if role == "user" else match_item(heading)
+    return bool(
+        (found and not found[0]) or (match_order(heading) if role == "user" else key(heading) == "title")
+    )
 
 
 def match_name(heading: str) -> tuple[int, ...] | None:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from recsys.compute.arrays import Array
 from recsys.data.events import Kind
 from recsys.data.ids import Ids
 from recsys.data.ratings import Note
-from recsys.data.reading.formats.table import Column, Table
+from recsys.data.reading.formats.table import Column, Doubt, Table
 from recsys.data.reading.meaning import values as meaning
 from recsys.data.reading.meaning.ids import ROUNDED
 from recsys.data.reading.meaning.options import Options
@@ -39,9 +40,13 @@ class Entries:
     times: Times | None = None
     orders: Ids | None = None
     types: Ids | None = None
+    sessions: Ids | None = None
+    event_types: pd.DataFrame | None = None
     kind: Kind = "ratings"
     missing: float | None = None
     notes: list[Note] = field(default_factory=list)
+    losses: list[Note] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
 
     def note(self, action: Literal["guessed", "merged", "left out"], text: str, which: Array) -> None:
         """Record what happened to the live entries in the mask. `text` has {} for their number."""
@@ -52,8 +57,11 @@ class Entries:
             if action != "guessed":
                 self.live[found] = False
 
-    def leave_out(self, which: Array, why: str) -> None:
+    def leave_out(self, which: Array, why: str, is_loss: bool = True) -> None:
+        """Many a loss speaks against the reading. Rows that are left out on purpose are none."""
+        before = len(self.notes)
         self.note("left out", f"Left out {{}} {why}", which)
+        self.losses += self.notes[before:] * is_loss
 
     def leave_out_unreadable(self, which: Array, why: str, remedy: str) -> None:
         """A few such entries are slips. Many mean that the file is not what it was taken for."""
@@ -75,7 +83,6 @@ class Entries:
             ("in a row " if self.unit == "cell" else "") + "with more cells than the table has columns",
             "Put quotes around text and numbers that contain the separator, and name every column.",
         )
-        self.leave_out(self.users.absent, "without a user")
         self.leave_out(self.items.absent, "without an item")
         self.leave_out_unreadable(
             self.users.where(ROUNDED) | self.items.where(ROUNDED),
@@ -85,7 +92,8 @@ class Entries:
 
     def interpret(self, options: Options, heading: str = "") -> Array:
         """Settle the kind and the missing marker, and give the entries that have the marker."""
-        counts = meaning.tally(self.values if self.live.all() else self.values[self.live])
+        judged = self.live & ~self.users.absent
+        counts = meaning.tally(self.values if judged.all() else self.values[judged])
         self.missing = meaning.missing_marker(counts, options.missing)
         counts = counts[counts.index != self.missing]
         apparent = meaning.guess_kind(counts, heading)
@@ -99,6 +107,8 @@ class Entries:
                 if apparent == "ratings"
                 else "The data are interactions, such as purchases, plays or clicks"
             )
+        if self.kind == "ratings" or self.unit == "cell":
+            self.leave_out(self.users.absent, "without a user")
         marked = self.values == (np.nan if self.missing is None else self.missing)
         if self.kind == apparent == "ratings" and (top := meaning.top_of_scale(counts)) < np.inf:
             self.leave_out((abs(self.values) > top) & ~marked, "with a value far outside the scale")

@@ -7,9 +7,11 @@ from functools import partial
 import numpy as np
 
 from recsys.data.reading.formats import words
-from recsys.data.reading.formats.table import Column, Table
+from recsys.data.reading.formats.cells import is_blank, to_number
+from recsys.data.reading.formats.table import Column, Doubt, Table
 from recsys.data.reading.meaning.options import Options
 from recsys.data.reading.meaning.roles import Roles, best, chosen_roles, time_column
+from recsys.data.wording import shorten
 from recsys.errors import InputError
 
 # Labels and times stand at the left, and this many columns show what the rest are like.
@@ -33,14 +35,41 @@ class Matrix:
 def find_matrix(table: Table, options: Options) -> Matrix | None:
     """The table as a matrix, or None where it is a long table."""
     chosen = chosen_roles(table, options)
-    if options.layout == "long" or (options.layout is None and _is_named_long(table, chosen)):
+    if options.layout not in (None, "matrix") or (options.layout is None and _is_named_long(table, chosen)):
         return None
     matrix = _as_matrix(table, chosen, options)
     if options.layout is None and not _is_plausible(table, matrix):
         return None
     if not matrix.cells:
         raise InputError("A matrix needs columns of numbers, and the file has none. Choose the long layout.")
+    table.doubts += _doubts(table, matrix, chosen, options)
     return matrix
+
+
+def _doubts(table: Table, matrix: Matrix, chosen: Roles, options: Options) -> list[Doubt]:
+    labels, headings = matrix.labels, [column.heading for column in matrix.cells[:_JUDGED_COLUMNS]]
+    if not (labels or table.headings or options.layout):
+        texts = [text for column in matrix.cells[:_JUDGED_COLUMNS] for text in column.sample]
+        pairs = set(zip(matrix.cells[0].sample, matrix.cells[1].sample, strict=True))
+        could_be_pairs = len(matrix.cells) <= 5 and len(pairs) == len(matrix.cells[0].sample) >= 8
+        has_zeros = any(to_number(text) in (0, -1, 99) for text in set(texts))
+        if not any(map(is_blank, texts)) and (could_be_pairs or not has_zeros):
+            text = "It was read as a matrix, but with no headings or gaps, each row could be one rating."
+            return [Doubt(text, {"layout": "matrix"})]
+    elif labels and options.swap is None and not {"user", "item"} & chosen.keys():
+        says_whose = (
+            words.known_roles([labels.heading, *words.tokens(labels.heading)]) or "time" in matrix.roles
+        )
+        if not (
+            says_whose
+            or "item" in matrix.roles
+            or _enumerates(labels.sample, words.USER)
+            or _enumerates(headings, words.ITEM)
+        ):
+            first = shorten(labels.sample[0])
+            text = f"The matrix's rows, such as “{first}”, were read as users. They could be items."
+            return [Doubt(text, {"swap": False})]
+    return []
 
 
 def _is_named_long(table: Table, chosen: Roles) -> bool:
@@ -66,7 +95,11 @@ def _is_id(column: Column) -> bool:
 
 
 def _as_matrix(table: Table, chosen: Roles, options: Options) -> Matrix:
-    roles = {role: column for role, column in chosen.items() if role not in ("value", "order_id", "event")}
+    roles = {
+        role: column
+        for role, column in chosen.items()
+        if role in ("user", "item", "time", "name", "category")
+    }
     if "user" in roles:
         roles.pop("item", None)
     left = [column for column in table.columns[:_JUDGED_COLUMNS] if column not in roles.values()]
@@ -129,7 +162,11 @@ def _labels_are_items(labels: Column, columns: list[Column]) -> bool:
 
 
 def _enumerates(texts: list[str], names: dict[str, int]) -> bool:
-    return 2 * sum(re.sub(r"[\W_]*\d+$", "", text).lower() in names for text in texts) > len(texts)
+    """Whether most are like “User 3” or, for items, like “Heat (1995)”."""
+    is_title = [names is words.ITEM and bool(re.search(r"\((19|20)\d\d\)$", text)) for text in texts]
+    return 2 * max(
+        sum(is_title), sum(re.sub(r"[\W_]*\d+$", "", text).lower() in names for text in texts)
+    ) > len(texts)
 
 
 def _is_text(column: Column) -> bool:

@@ -17,7 +17,7 @@ def to_ratings(entries: Entries, options: Options) -> Ratings:
     log = _events(entries)
     if (sparse := _below_minimums(log, options)).any():
         least = f"{options.min_user_ratings:,} for each user and {options.min_item_ratings:,} for each item"
-        entries.leave_out(_spread(sparse, entries.live), f"to reach the minimum of {least}")
+        entries.leave_out(_spread(sparse, entries.live), f"to reach the minimum of {least}", is_loss=False)
         log = _events(entries)
     _require_date_order(log, entries)
     _note_merging(log, entries)
@@ -32,9 +32,8 @@ def to_ratings(entries: Entries, options: Options) -> Ratings:
 
 def _events(entries: Entries) -> Events:
     times = entries.times.values if entries.times else None
-    log = Events(
-        entries.users, entries.items, entries.values, entries.kind, times, entries.orders, entries.types
-    )
+    others = entries.orders, entries.types, entries.sessions
+    log = Events(entries.users, entries.items, entries.values, entries.kind, times, *others)
     return log if entries.unit == "row" and entries.live.all() else log.take(entries.live, recode=True)
 
 
@@ -49,6 +48,13 @@ def _note_merging(log: Events, entries: Entries) -> None:
     if log.pairs is log:
         return
     live, rows = entries.live.copy(), log.pair_rows
+    entries.leave_out(entries.users.absent, "without a user, except from trends and what is bought together")
+    if log.kind == "interactions":
+        entries.leave_out(
+            np.isnan(entries.values),
+            "of dislikes, except to keep those items off that user's list",
+            is_loss=False,
+        )
     entries.leave_out(
         _spread(rows < 0, live), "adding up to nothing or less, such as a purchase and its return"
     )
@@ -87,4 +93,4 @@ def _below_minimums(log: Events, options: Options) -> Array:
         among(own.labels, kept.take(enough).pruned().labels)[own.codes]
         for own, (kept, _) in zip((log.users, log.items), sides, strict=True)
     )
-    return ~(users & items)
+    return ~((users | log.users.absent) & items)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from recsys.compute.arrays import Array, stable_order
 from recsys.data.catalog import CATEGORY_SEPARATOR, Catalog
-from recsys.data.ids import Ids
+from recsys.data.ids import Ids, among
 from recsys.data.reading.formats import words
 from recsys.data.reading.formats.table import Column, Table, distinct, listing
 from recsys.data.reading.meaning.ids import read_ids
@@ -45,6 +45,7 @@ def read_items(table: Table, items: pd.Index) -> Catalog:
     """The catalog in a table that has a column of item ids."""
     key, ids = _id_column(table, items)
     others = [column for column in table.columns[table.saved_index :] if column is not key]
+    others = [column for column in others if not _lists_ids(column, ids.labels)]
     texts = [column for column in others if _is_wording(column)]
     name = best(others, words.match_name) or best(texts, partial(words.match_id, words=words.ITEM))
     category = best([*texts, *others], words.match_category)
@@ -106,6 +107,14 @@ def _id_column(table: Table, items: pd.Index) -> tuple[Column, Ids]:
 def _is_wording(column: Column) -> bool:
     is_link = column.mostly(lambda text: text.startswith("http"))
     return bool(column.filled) and not (column.is_numeric or column.is_dates or is_link)
+
+
+def _lists_ids(column: Column, ids: pd.Index) -> bool:
+    """Whether the cells list other items, as “also bought” does."""
+    parts = [part for text in column.filled for part in re.findall(r"[^\s,;|\[\]'\"]+", text)]
+    is_listing = len(parts) > 1.2 * len(column.filled) and not words.match_category(column.heading)
+    are_codes = is_listing and all(any(map(str.isdigit, part)) for part in parts)
+    return is_listing and (are_codes or among(parts, ids).mean() > 0.8)
 
 
 def _is_grouping(column: Column) -> bool:

@@ -10,18 +10,21 @@ from recsys.data.reading.formats.table import distinct
 from recsys.errors import InputError
 
 _PLAIN = r"^-?(\d+|\d*\.(\d{1,2}|\d{4,})|0\.\d+)([eE][-+]?\d+)?$"
+_LARGEST = np.finfo(np.float32).max
 
 
 def read_numbers(column: pa.ChunkedArray, decimal: str | None, separator: str | None = None) -> Array:
     """The number in each cell: NaN for a blank, and infinity for anything that is not a number."""
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return column.cast(pa.float64(), safe=False).to_numpy() + 0.0
+        numbers = column.cast(pa.float64(), safe=False).to_numpy()
+        return np.where(abs(numbers) > _LARGEST, np.inf, numbers + 0.0)
     codes, texts = distinct(column)
     plain = pc.match_substring_regex(texts, _PLAIN)
     numbers = pc.if_else(plain, texts, None).cast(pa.float64()).to_numpy(zero_copy_only=False) + 0.0
     others = texts.filter(pc.invert(plain)).to_pylist()
     decimal = decimal or _decimal_mark(others, numbers[~np.isnan(numbers)], separator)
     numbers[np.isnan(numbers)] = [_number(text, decimal) for text in others]
+    numbers[abs(numbers) > _LARGEST] = np.inf
     return numbers[codes]
 
 

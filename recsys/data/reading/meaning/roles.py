@@ -9,7 +9,9 @@ import pandas as pd
 
 from recsys.data.reading.formats import words
 from recsys.data.reading.formats.table import Column, Table, listing
+from recsys.data.reading.meaning.event_types import holds_event_types
 from recsys.data.reading.meaning.options import ROLES, Options
+from recsys.data.reading.meaning.shops import status_columns
 from recsys.data.wording import shorten
 from recsys.errors import InputError
 
@@ -17,8 +19,7 @@ Roles = dict[str, Column]
 
 # Amazon's ASIN, an ISBN, and an IMDb title.
 _PRODUCT_CODE = re.compile(r"B0[0-9A-Z]{8}|\d{9}X|0\d{9}|97[89]\d{10}|tt\d{7,}")
-_ENOUGH_ROWS = 50
-_PAIRED_ROWS = 200_000
+_ORDER_NAME = re.compile(r"^\S*\d{4}\S*$")
 
 
 def best(columns: Iterable[Column], match: Callable[[str], tuple[int, ...] | None]) -> Column | None:
@@ -82,9 +83,12 @@ class _Guess:
                 self.roles[role] = column
 
     def by_heading(self) -> None:
-        self.offer("user", best(self.free, _match_user))
-        self.offer("item", best(self.free, partial(words.match_id, words=words.ITEM)))
+        self.offer("user", _best_ids(self.free, words.match_user))
+        self.offer("item", _best_ids(self.free, words.match_item))
         self.offer("time", time_column(self.free))
+        self.offer("event", _first(column for column in self.free if holds_event_types(column)))
+        if "item" in self.roles:
+            self.order_and_event()
         for names in (words.RATING, words.COUNT, words.AMOUNT):
             match = partial(words.match, words=names)
             self.offer("value", best([column for column in self.free if column.is_numeric], match))
@@ -94,6 +98,9 @@ class _Guess:
         )
         self.offer("value", _first(c for c in self.free if c.is_numeric and words.mentions_rating(c.heading)))
         self._ids_by_name()
+        if "user" not in self.roles and (order := self.roles.get("order_id")):
+            self.roles["user"] = order  # with no customer, each order is a user
+            del self.roles["order_id"]
 
     def _ids_by_name(self) -> None:
         """A lone “Name” may be a person's or an item's. It takes a second id column to tell."""
@@ -119,9 +126,11 @@ class _Guess:
         self.offer("time", _first(column for column in rest if column.is_epoch))
         numeric = [c for c in rest if c not in self.taken and c.is_numeric and c.numbers.any()]
         if self.table.headings is None or len(numeric) == len(self.free) == 1 or len(wanted) == 2:
-            numeric = [c for c in numeric if not _describes(c, self.roles["item"])]
             varied = [column for column in numeric if len(column.filled) > 1]
-            self.offer("value", _first([*(c for c in varied if c.is_scale), *varied, *numeric]))
+            own = [column for column in varied if not column.describes(self.roles["item"])]
+            self.offer(
+                "value", _first([*(c for c in own if c.is_scale), *own, *(c for c in numeric if c.is_scale)])
+            )
 
     def _ids_by_position(self, wanted: list[str], free: list[Column]) -> None:
         candidates = [column for column in free if column.is_whole]
@@ -135,7 +144,7 @@ class _Guess:
             elif len(wanted) == 2 and (value := _value_among_ids(*candidates[:3])):
                 candidates.remove(value)
         ids = candidates[: len(wanted)]
-        if len(ids) < len(wanted) or self._are_implausible(ids, free):
+        if len(ids) < len(wanted):
             raise InputError(
                 f"Can't tell which column is the {' and which is the '.join(wanted)}, among "
                 f"{listing(self.table.columns)}. "
@@ -146,36 +155,38 @@ class _Guess:
         for role, column in zip(wanted, ids, strict=True):
             self.offer(role, column)
 
-    def _are_implausible(self, ids: list[Column], free: list[Column]) -> bool:
-        """Whether this is a list of things, or has a rating where an id should be."""
-        if len(self.table) < _ENOUGH_ROWS:
-            return False
-        lacks_value = len(free) == len(ids) and "value" not in self.roles
-        if lacks_value and ids[-1].is_scale and len(ids[-1].filled) < 6:
-            return True
-        first = self.roles.get("item", ids[0]) if len(ids) == 1 else ids[0]
-        return len(first.filled) == len(first.sample) and first.variety == 1
-
     def descriptions(self) -> None:
         """A name or category column counts only if it says the same of an item each time."""
         has_reviews = any(words.key(column.heading) in words.REVIEW for column in self.free)
         for role, match in (("name", words.match_name), ("category", words.match_category)):
             fitting = []
             for column in (column for column in self.free if match(column.heading)):
-                agreed = _agreements(column, self.roles["item"])
+                agreed = column.agreement(self.roles["item"])
                 # Beside the text of a review, a title is the review's until it shows otherwise.
                 needed = max(0.7 * len(agreed), has_reviews and _is_title(column))
-                fitting += [column] * (sum(agreed) >= needed)
+                fitting += [column] * int(agreed.sum() >= needed)
             self.offer(role, best(fitting, match))
 
     def order_and_event(self) -> None:
-        self.offer("order_id", best([column for column in self.free if column.filled], words.match_order))
+        filled = [column for column in self.free if column.filled]
+        # Shopify heads the order's number “Name”.
+        self.offer(
+            "order_id", _first(c for c in filled if c.heading == "Name" and c.mostly(_ORDER_NAME.search))
+        )
+        self.offer("order_id", best(filled, words.match_order))
+        self.offer(
+            "session",
+            _first(
+                c for c in self.free if "session" in words.tokens(c.heading) and not c.is_scale and c.is_whole
+            ),
+        )
+        self.offer("status", _first(status_columns(self.table.columns)))
         # A bare “type” may be the item's.
         events = [
             column
             for column in self.free
             if (key := words.key(column.heading)) in words.EVENT
-            and not (key == "type" and _describes(column, self.roles["item"]))
+            and not (key == "type" and column.describes(self.roles["item"]))
         ]
         self.offer("event", best(events, partial(words.match, words=words.EVENT)))
 
@@ -184,10 +195,22 @@ def _first(columns: Iterable[Column]) -> Column | None:
     return next(iter(columns), None)
 
 
-def _match_user(heading: str) -> tuple[int, ...] | None:
-    # A customer's name is a better id than the number of a session.
-    found = words.match_id(heading, words.USER)
-    return found and (found[2] >= words.USER["session"], *found)
+def _best_ids(columns: list[Column], match: Callable[[str], tuple[int, ...] | None]) -> Column | None:
+    """As `best`, passing over a column that is mostly empty or numbers the lines, if another will do."""
+    headed = [column for column in columns if column.filled and match(column.heading)]
+    most = max((len(column.filled) for column in headed), default=0)
+
+    def is_poor(column: Column) -> bool:
+        numbers_lines = (column.is_scale and 2 * len(column.filled) < most) or (
+            column.is_numeric and len(column.filled) == len(column.sample) > 20 and column.variety == 1
+        )
+        return numbers_lines or len(column.filled) < 2 or 2 * column.filled.total() < len(column.sample)
+
+    return best(
+        [c for c in headed if len(headed) > 1 and not is_poor(c) and not (match(c.heading) or (1,))[0]]
+        or headed,
+        match,
+    )
 
 
 def _is_title(column: Column) -> bool:
@@ -210,10 +233,15 @@ def _is_about_others(column: Column) -> bool:
 
 
 def _is_dated_number(column: Column) -> bool:
-    """Whether the heading says date, above numbers such as 20240131 or a spreadsheet's 45322."""
+    """Whether the heading says date, above numbers such as 20240131, a spreadsheet's 45322, or day 312."""
     usual = np.median(column.numbers)
     is_date = bool(re.search("date|datum|日期", words.key(column.heading)))
-    return (is_date and usual > 1900) or any(1950 * unit < usual < 2100 * unit for unit in (1e4, 1e8, 1e10))
+    is_day = words.key(column.heading) == "day" and column.numbers.max() > 31
+    return (
+        is_day
+        or (is_date and usual > 1900)
+        or any(1950 * unit < usual < 2100 * unit for unit in (1e4, 1e8, 1e10))
+    )
 
 
 def _counts_rows(column: Column) -> bool:
@@ -236,27 +264,8 @@ def _value_among_ids(first: Column, second: Column, third: Column) -> Column | N
 
 def _repeated(*columns: Column) -> float:
     """The share of rows that have the same cells in these columns as an earlier row."""
-    head = pd.DataFrame({column.name: column.cells[:_PAIRED_ROWS].to_pandas() for column in columns})
-    return float(head.duplicated().mean())
+    return float(pd.DataFrame({column.name: column.head for column in columns}).duplicated().mean())
 
 
 def _has_product_codes(column: Column) -> bool:
     return column.mostly(_PRODUCT_CODE.fullmatch, share=0.5)
-
-
-def _describes(column: Column, item: Column) -> bool:
-    """Whether a column of numbers is a fact about the item, such as the id of its category."""
-    agreed = _agreements(column, item)
-    return not column.is_scale and len(agreed) >= 20 and all(agreed)
-
-
-def _agreements(column: Column, item: Column) -> list[bool]:
-    """For each later row of an item, whether it has the same text as the first."""
-    first: dict[str, str] = {}
-    agreed = []
-    for label, text in zip(item.sample, column.sample, strict=True):
-        if text and label in first:
-            agreed.append(first[label] == text)
-        elif text:
-            first[label] = text
-    return agreed

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from recsys.compute.arrays import Array
+from recsys.data.reading.formats import words
 from recsys.data.reading.formats.table import Column, distinct
 from recsys.data.reading.meaning.numbers import read_numbers
 
@@ -65,7 +66,9 @@ def _from_numbers(column: Column) -> Array:
             codes, texts = distinct(pa.chunked_array([numbers]))
             parsed = pd.to_datetime(pd.Series(texts, dtype="str"), format=form, errors="coerce")
             return parsed.to_numpy("datetime64[ms]")[codes]
-    if low >= 20_000 and high < 80_000:
+    if words.key(column.heading) == "day" and high < 20_000:
+        milliseconds = numbers * _MILLISECONDS_A_DAY
+    elif low >= 20_000 and high < 80_000:
         milliseconds = (numbers - _SPREADSHEET_DAYS_TO_1970) * _MILLISECONDS_A_DAY
     else:
         milliseconds = numbers * next((1e3 / unit for unit in (1, 1e3, 1e6) if usual < 1e11 * unit), 1e-6)

@@ -39,7 +39,9 @@ def missing_marker(counts: pd.Series, given: float | None, gapless_matrix: bool 
 
 def guess_kind(counts: pd.Series, heading: str = "") -> Kind:
     """By the heading if it says, and else by the numbers: a scale is bounded, and counts have a long tail."""
-    if counts.empty or list(counts.index) == [1]:
+    if len(counts) < 2 and (
+        counts.sum() > 2 or list(counts.index) in ([], [1])
+    ):  # one rating for all says only who had what
         return "interactions"
     if words.match(heading, words.COUNT) and not words.match(heading, words.RATING):
         return "interactions"

@@ -47,7 +47,7 @@ def matrix_entries(table: Table, matrix: Matrix, options: Options) -> Entries:
         return int(table.lines[rows[entry]]), shorten(f"{column.name}: {column.cells[rows[entry]]}", 80)
 
     sides = [row_ids.take(rows), column_ids.take(places)]
-    rows_are_items = ("item" in matrix.roles) != options.swap
+    rows_are_items = ("item" in matrix.roles) != bool(options.swap)
     users, items = reversed(sides) if rows_are_items else sides
     entries = Entries(users, items, grid[filled], locate, "cell", np.ones(len(rows), dtype=bool))
     across = ("item", "user") if rows_are_items else ("user", "item")
