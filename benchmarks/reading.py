@@ -22,7 +22,7 @@ from benchmarks.common import write_csv
 from recsys.data.reading import read_ratings
 from recsys.data.synthetic import synthetic
 
-MOST_TIMES_SLOWER = 8
+MOST_TIMES_SLOWER = 6
 MOST_BYTES = 2e9
 TARGET_ROWS = 10_000_000
 

@@ -59,3 +59,11 @@ def test_files_added_together_or_later_are_one_data_set_whose_runs_follow(arrive
     visitor.go("Recommend")
     visitor.select("User ID", rows[-1].split(",")[0])
     assert all(" film " in name for name in visitor.listed())
+
+
+def test_a_good_file_replaces_a_refused_one(arrive, hosted, files):
+    visitor = arrive(hosted.url)
+    visitor.upload(FILES.with_name("inputs") / "empty.csv")
+    visitor.sees("The file is empty")
+    visitor.upload(files[0])
+    visitor.sees("ratings.csv: private to you")

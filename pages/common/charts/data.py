@@ -30,7 +30,7 @@ def overview(ratings: Ratings) -> list[go.Figure]:
             250,
         ),
     ]
-    if (activity := summary.activity(ratings)) is not None:
+    if (activity := summary.activity(ratings)) is not None and len(activity) > 1:
         over_time = go.Scatter(
             x=activity.index, y=activity, hovertemplate="%{x}: %{y:,}<extra></extra>", **line
         )

@@ -147,11 +147,15 @@ class _Attempt:
 
 def _add(files: list[UploadedFile], item_file: UploadedFile | None) -> None:
     ids, attempt = [file.file_id for file in files], st.session_state.get("attempt")
+    fresh = [file for file in files if attempt and attempt.problem and file.file_id not in attempt.files]
     if not attempt or attempt.files != ids:
         attempt = st.session_state.attempt = _Attempt(ids, {})
     if not (attempt.problem or attempt.guess):
         with st.spinner("Reading…"):
             dataset = _try_to_read(attempt, _by_name(files))
+            # A file that follows a refused one is meant to replace it, unless the two belong together.
+            if not dataset and 0 < len(fresh) < len(files):
+                dataset = _try_to_read(_Attempt(ids, {}), _by_name(fresh))
         if dataset:
             session.open_own(dataset)
             address.open_data(dataset.id)

@@ -82,7 +82,7 @@ class UnclearError(InputError):
         confirming = ", ".join(f"{name}={value!r}" for name, value in self.keywords.items())
         super().__init__(
             f"It is unclear how to read the file. {' '.join(self.doubts)} If that is right, confirm it "
-            f"with {confirming}. If not, choose another {listed(list(self.keywords))}."
+            f"with {confirming}. If not, set {listed(list(self.keywords))} otherwise."
         )
 
 

@@ -49,6 +49,10 @@ DOUBTFUL = {
     "each row could be one rating": joined(
         [u, i, v, 1 + u % 2] for u, i, v in ((int(u), i, v) for u, i, v in made_up(range(1, 6), range(1, 6)))
     ),
+    "comes twice": table(lambda u, i, v, n, rng: [n, f"{i} {n}"], "user_id,items"),
+    "does not say that it is a rating": table(
+        lambda u, i, v, n, rng: [u, i, v + 0.5], "user,item,order_value"
+    ),
     "They could be items": joined(
         [["", *items], *([user, *row] for user, row in zip(users, cells, strict=True))]
     ),

@@ -25,6 +25,7 @@ PADDED = [basket + [""] * (4 - len(basket)) for basket in BASKETS]
         joined(BASKETS),
         joined(BASKETS, "\t"),
         joined(PADDED),
+        "sep=,\n# Exported today\n" + joined(BASKETS).replace("whole milk", "whole\u00a0milk", 1),
         joined([f'"{",".join(basket)}"'] for basket in BASKETS),
         joined([["Item 1", "Item 2", "Item 3", "Item 4"], *PADDED]),
         joined(
@@ -33,7 +34,7 @@ PADDED = [basket + [""] * (4 - len(basket)) for basket in BASKETS]
         json.dumps(BASKETS),
         workbook({"Baskets": BASKETS}),
     ],
-    ids=["plain", "tabs", "padded", "quoted", "headed", "counted", "json", "workbook"],
+    ids=["plain", "tabs", "padded", "commented", "quoted", "headed", "counted", "json", "workbook"],
 )
 def test_a_basket_on_each_line(content):
     found = reading(content)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from recsys.data.reading.formats import delimited
 from recsys.errors import InputError
 from tests.core.reading.examples import NAMED, ROWS, lines, made_up, notes_of, reading, rows_of
 
@@ -137,6 +138,7 @@ def test_counts_are_interactions(header, form):
         ("Member_number,Date,itemDescription", "{u},21-07-2015,{i}"),
         ("user_id,item_id,age", "{u},{i},3{v}"),
         ("order_id,product_id,add_to_cart_order,reordered", "{u},{i},{v},1"),
+        ("order_id,user_pseudo_id,product_id,add_to_cart_order", "{n},{u},{i},{v}"),
     ],
 )
 def test_rows_without_a_value_are_one_interaction_each(header, form):
@@ -213,6 +215,13 @@ def test_slips_are_left_out_with_their_lines():
     last = len(ROWS) + 1
     assert rows_of(found) == ROWS
     assert sorted(n.lines[0] - last for n in found.ratings.notes if n.action == "left out") == [1, 2, 3, 4, 5]
+
+
+def test_a_file_parsed_in_pieces_reads_the_same(monkeypatch):
+    text = '"Ratings\nof ours"\n\n' + PLAIN + "91,1,4,5\n93\n" + lines("{u},x{i},{v}") + "92,1,4,5"
+    whole = reading(text)
+    monkeypatch.setattr(delimited, "_PIECE_BYTES", 700)
+    assert (rows_of(found := reading(text)), notes_of(found)) == (rows_of(whole), notes_of(whole))
 
 
 def test_a_first_row_without_a_user_is_not_the_header_of_a_matrix():

@@ -71,3 +71,8 @@ def test_a_row_with_an_unreadable_time_is_kept():
 
 def test_a_duration_is_not_a_time():
     assert reading(dated([12, 340, 55], "time")).ratings.times is None
+
+
+def test_a_spreadsheets_day_and_time_under_a_heading_that_says_time():
+    found = reading("user,item,event_time\na,x,45323.25\nb,y,45323.5\n")
+    assert str(found.ratings.times[0]) == "2024-02-01T06:00:00.000"

@@ -12,6 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from recsys.compute.arrays import Array
+from recsys.compute.parallel import parallel_map
 from recsys.data.reading.formats.limits import OBJECT_COST, Limits
 from recsys.data.reading.formats.quotes import with_sound_quotes
 from recsys.data.reading.formats.table import TITLE_ROWS, Table, columns_of
@@ -22,7 +24,7 @@ _GAP = "  "
 # Stands in for a separator of several bytes, which Arrow does not take.
 _UNIT_SEPARATOR = "\x1f"
 _HEAD_LINES = 200
-_BLOCK_BYTES = 1 << 23
+_BLOCK_BYTES, _PIECE_BYTES = 1 << 23, 1 << 25
 
 
 def read_delimited(text: bytes, found: str, limits: Limits) -> Table:
@@ -30,14 +32,27 @@ def read_delimited(text: bytes, found: str, limits: Limits) -> Table:
     separator = found if len(found.encode()) == 1 else _UNIT_SEPARATOR
     text = _without_empty_end(_separated(text, found, separator), separator)
     lines = text.count(b"\n") + (not text.endswith(b"\n"))
-    if not (quoted := b'"' in text):
-        limits.check_rows(lines - TITLE_ROWS)
+    # Below the last quote, every line break ends a row.
+    plain = 0 if (last := text.rfind(b'"')) < 0 else text.find(b"\n", last) + 1 or len(text)
+    limits.check_rows(lines - text.count(b"\n", 0, plain) - TITLE_ROWS)
     widths = Counter(len(row) for row in _head_rows(text, separator) if row) or Counter([1])
     limits.check_columns(max(widths))
     limits.check_cells(max(widths) * lines)
-    if quoted:
-        text = with_sound_quotes(text, separator.encode())
-    table = _parse(text, separator, widths.most_common(1)[0][0], max(widths), limits)
+    quoted, rest = with_sound_quotes(text[:plain], separator.encode()), pa.py_buffer(text)
+    marks = (
+        text.find(b"\n", at) + 1 or len(text) for at in range(plain + _PIECE_BYTES, len(text), _PIECE_BYTES)
+    )
+    pieces = [pa.py_buffer(quoted), *(rest[a:b] for a, b in pairwise([plain, *marks, len(text)]))]
+    usual = widths.most_common(1)[0][0]
+
+    def parse(piece: pa.Buffer) -> tuple[pa.Table, Array]:
+        return _parse(piece, separator, usual, max(widths), limits, quoted=piece is pieces[0])
+
+    grids, overfull = zip(*parallel_map(parse, [piece for piece in pieces if piece.size]), strict=True)
+    starts, grid = np.cumsum([0, *map(len, grids)]), pa.concat_tables(grids, promote_options="default")
+    limits.check_rows(len(grid) - TITLE_ROWS)
+    overfull_rows = np.concatenate([rows + start for rows, start in zip(overfull, starts, strict=False)])
+    table = Table(grid.columns, range(1, len(grid) + 1), overfull=overfull_rows)
     if quoted and len(table) < lines:
         breaks = sum(pc.count_substring(data, "\n").fill_null(0).to_numpy() for data in table.data)
         table.lines = np.arange(1, len(table) + 1) + np.cumsum(breaks) - breaks
@@ -101,8 +116,13 @@ def _without_empty_end(text: bytes, separator: str) -> bytes:
     return text
 
 
-def _parse(text: bytes, separator: str, usual: int, width: int, limits: Limits) -> Table:
-    """Arrow takes the rows with the `usual` number of cells, and the others are fitted in among them."""
+def _parse(
+    text: pa.Buffer, separator: str, usual: int, width: int, limits: Limits, quoted: bool
+) -> tuple[pa.Table, Array]:
+    """Arrow takes the rows with the `usual` number of cells, and the others are fitted in among them.
+
+    The array has the rows with more than `width` cells.
+    """
     odd: dict[int, list[str]] = {}
     overfull: list[int] = []
 
@@ -119,7 +139,7 @@ def _parse(text: bytes, separator: str, usual: int, width: int, limits: Limits) 
         pyarrow.csv.ReadOptions(column_names=names[:usual], use_threads=False, block_size=_BLOCK_BYTES),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
-            newlines_in_values=b'"' in text,
+            newlines_in_values=quoted,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
@@ -143,4 +163,4 @@ def _parse(text: bytes, separator: str, usual: int, width: int, limits: Limits) 
             runs = [both[start:end] for start, end in pairwise([0, *places, rows])]
             woven = (part for at, run in enumerate(runs) for part in (run, both.slice(rows + at, 1)))
             grid = pa.concat_tables(part for part in woven if len(part))
-    return Table(grid.columns, range(1, len(grid) + 1), overfull=np.array(overfull, dtype=int))
+    return grid, np.array(overfull, dtype=int)

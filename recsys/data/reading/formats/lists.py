@@ -19,6 +19,7 @@ from recsys.data.reading.formats.table import BATCH_ROWS, Doubt, Layout, Table, 
 Lines = Callable[[], Iterable[Sequence[str]]]
 
 _HEAD_LINES = 200
+_COMMENT = re.compile(r"(#|%|//)\s|sep=|```")
 _MEANINGS = {
     "baskets": "a basket, which counts as a user",
     "sequences": "a user, and then their items in order",
@@ -81,7 +82,7 @@ def _trimmed(line: Sequence[str]) -> list[str]:
     texts = [cell.strip() for cell in line]
     while texts and cells.is_blank(texts[-1]):
         texts.pop()
-    return texts
+    return [] if texts and _COMMENT.match(texts[0]) else texts
 
 
 def _are_lists(head: list[list[str]]) -> bool:

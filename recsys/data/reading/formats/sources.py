@@ -269,9 +269,8 @@ def utf8(content: bytes, encoding: str | None = None) -> tuple[bytes, str]:
     """The text as UTF-8 with line feeds, and the encoding that it had."""
     from chardet import detect
 
-    encoding = (
-        encoding or detect(content, include_encodings=list(ENCODINGS), max_bytes=len(content) + 1)["encoding"]
-    )
+    sample = _GLANCE_BYTES if content.isascii() else len(content)
+    encoding = encoding or detect(content, include_encodings=list(ENCODINGS), max_bytes=sample)["encoding"]
     try:
         if encoding and encoding != "ascii":
             content = content.decode(encoding).removeprefix("\ufeff").encode()

@@ -10,11 +10,11 @@ def _ranked(words: str) -> dict[str, int]:
 
 
 USER = _ranked(
-    """user customer cust reviewer visitor member client consumer buyer shopper rater viewer listener
-    reader player critic respondent participant student learner subscriber account profile person usr uid
-    cid steamid 用户 用戶 顾客 客户 会员 买家 读者 观众 ユーザー 사용자 usuario cliente utilisateur
-    utente benutzer nutzer kunde kunden gebruiker klant пользователь email emailaddress login nickname
-    household who session author u"""
+    """user userpseudo customerunique customer cust reviewer visitor member client consumer buyer shopper
+    rater viewer listener reader player critic respondent participant student learner subscriber
+    account profile person usr uid cid steamid 用户 用戶 顾客 客户 会员 买家 读者 观众 ユーザー
+    사용자 usuario cliente utilisateur utente benutzer nutzer kunde kunden gebruiker klant пользователь email
+    emailaddress login nickname household who session author u"""
 )
 ITEM = _ranked(
     """item product prod movie film book isbn asin sku stock article anime game app song track joke
@@ -67,14 +67,17 @@ _VAGUE_USER, _VAGUE_ITEM = USER["who"], ITEM["bookmark"]
 
 _ID_ENDINGS = (*_ranked("id ids code no nr number nummer numero key idx index 编号 编码 卡号 号"), "", "s")
 _NAME_ENDINGS = (*NAME, "名")
-_ABOUT_OTHERS = {*SUMMARY, *_ranked("the num number of per birth release category shipping")} - {"total"}
+_ABOUT_OTHERS = {
+    *SUMMARY,
+    *_ranked("the num number of per birth release category shipping freight discount tax refunded"),
+} - {"total"}
 
 
 @lru_cache(maxsize=4096)
 def tokens(heading: str) -> tuple[str, ...]:
     """The words of a heading in lower case, without accents, a bracketed unit or a `:type` ending."""
     bare = re.sub(r"(?<=\S)\s*[(\[（].*|:(token|float)(_seq)?$", "", heading[:100])
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[Ll]ine)(?=item)", " ", bare).casefold()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare).casefold().replace("lineitem", "line item")
     plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", spaced))
     return tuple(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plain)))
 

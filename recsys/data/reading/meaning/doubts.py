@@ -48,6 +48,8 @@ def _against_ids(role: str, count: int, rows: int, roles: Roles, unused: list[Co
         return "its cells look like lists of items. Give each item a row, or each basket a line of its own"
     if is_order and (people := [each for each in unused if _is_ids(each) and each.describes(column)]):
         return f"it holds orders, and {listing(people)} might name the customer"
+    if role == "item" and rows >= _ENOUGH_ROWS and _never_repeats(column) and _never_repeats(roles["user"]):
+        return "no item and no user comes twice, so the table seems to be a list and not a log"
     if rows < _ENOUGH_ROWS or words.is_plain(column.heading, role):
         return ""
     if count <= 3 or (count <= 10 and rows > 100 * count):
@@ -82,8 +84,10 @@ def _against_value(column: Column, roles: Roles, unused: list[Column], ratings: 
     for role in ("user", "item"):
         if column.describes(roles[role]) and len(np.unique(ratings.values[:10_000])) > 1:
             return f"it never varies for one {role}, so it seems to be a fact about the {role}"
-    if words.known_roles([column.heading]) or words.mentions_rating(column.heading):
+    if words.match(column.heading, words.RATING) or words.mentions_rating(column.heading):
         return ""
+    if named := words.match(column.heading, words.AMOUNT):
+        return "its heading does not say that it is a rating or a count" if named[1] else ""
     rivals = [
         each for each in unused if each.is_numeric and len(each.filled) > 1 and not _never_repeats(each)
     ]
@@ -102,7 +106,8 @@ def _against_value(column: Column, roles: Roles, unused: list[Column], ratings: 
 def _is_ids(column: Column) -> bool:
     """Whether it has many labels that come again, unlike a text, a time or a scale."""
     is_varied = 10 < len(np.unique(column.head)) < 0.9 * len(column.head)
-    return is_varied and column.is_whole and not (column.is_scale or column.is_dates or column.is_epoch)
+    is_time = column.is_dates or column.is_epoch or words.match(column.heading, words.TIME)
+    return is_varied and column.is_whole and not (column.is_scale or is_time)
 
 
 def _never_repeats(column: Column) -> bool:

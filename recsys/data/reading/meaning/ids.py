@@ -26,6 +26,7 @@ def read_ids(column: pa.ChunkedArray) -> Ids:
 
 def _without_spreadsheet_marks(labels: pd.Series) -> pd.Series:
     labels = labels.mask(labels.str.fullmatch(f"{cells.SPREADSHEET_ERROR}|[-–—]+"), "")
+    labels = labels.str.replace("\u00a0", " ")
     if (wide := labels.str.fullmatch("[０-９]+")).any():
         labels[wide] = labels[wide].str.normalize("NFKC")
     blank = labels.str.lower().isin(cells.NO_VALUE)

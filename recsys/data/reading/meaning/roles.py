@@ -17,8 +17,8 @@ from recsys.errors import InputError
 
 Roles = dict[str, Column]
 
-# Amazon's ASIN, an ISBN, and an IMDb title.
-_PRODUCT_CODE = re.compile(r"B0[0-9A-Z]{8}|\d{9}X|0\d{9}|97[89]\d{10}|tt\d{7,}")
+# Amazon's ASIN, an ISBN, an IMDb id, and a title with its year.
+_PRODUCT_CODE = re.compile(r"B0[0-9A-Z]{8}|\d{9}X|0\d{9}|97[89]\d{10}|tt\d{7,}|.* \((19|20)\d\d\)")
 _ORDER_NAME = re.compile(r"^\S*\d{4}\S*$")
 
 
@@ -125,11 +125,23 @@ class _Guess:
         rest = [column for column in free if column not in self.taken and not _is_detail(column)]
         self.offer("time", _first(column for column in rest if column.is_epoch))
         numeric = [c for c in rest if c not in self.taken and c.is_numeric and c.numbers.any()]
-        if self.table.headings is None or len(numeric) == len(self.free) == 1 or len(wanted) == 2:
+        is_only_other = len(self.free) == 1 and self.roles.keys() <= {"user", "item", "time"}
+        if (
+            self.table.headings is None
+            or len(wanted) == 2
+            or (is_only_other and not words.match_order(self.roles["user"].heading))
+        ):
             varied = [column for column in numeric if len(column.filled) > 1]
             own = [column for column in varied if not column.describes(self.roles["item"])]
             self.offer(
-                "value", _first([*(c for c in own if c.is_scale), *own, *(c for c in numeric if c.is_scale)])
+                "value",
+                _first(
+                    [
+                        *sorted((c for c in own if c.is_scale), key=lambda c: len(c.filled) < 3),
+                        *own,
+                        *(c for c in numeric if c.is_scale),
+                    ]
+                ),
             )
 
     def _ids_by_position(self, wanted: list[str], free: list[Column]) -> None:
@@ -171,7 +183,8 @@ class _Guess:
         filled = [column for column in self.free if column.filled]
         # Shopify heads the order's number “Name”.
         self.offer(
-            "order_id", _first(c for c in filled if c.heading == "Name" and c.mostly(_ORDER_NAME.search))
+            "order_id",
+            _first(c for c in filled if words.key(c.heading) == "name" and c.mostly(_ORDER_NAME.search)),
         )
         self.offer("order_id", best(filled, words.match_order))
         self.offer(
@@ -236,6 +249,7 @@ def _is_dated_number(column: Column) -> bool:
     """Whether the heading says date, above numbers such as 20240131, a spreadsheet's 45322, or day 312."""
     usual = np.median(column.numbers)
     is_date = bool(re.search("date|datum|日期", words.key(column.heading)))
+    is_date |= not column.is_whole and 35_000 < column.numbers.min() <= column.numbers.max() < 55_000
     is_day = words.key(column.heading) == "day" and column.numbers.max() > 31
     return (
         is_day

@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from recsys.compute.arrays import Array
+from recsys.data.events import DAY, NO_TIME
 from recsys.data.reading.formats import words
 from recsys.data.reading.formats.table import Column, distinct
 from recsys.data.reading.meaning.numbers import read_numbers
 
 _DAY_AND_MONTH = r"^(\d\d?)[-/. ](\d\d?)(?:[-/.]|, )(\d{4}|\d\d)\b,?"
-_MILLISECONDS_A_DAY = 86_400_000
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 _YEAR_9999 = 2.5e14
 
@@ -57,23 +57,25 @@ def _span(times: Array) -> float:
 
 def _from_numbers(column: Column) -> Array:
     try:
-        numbers = column.cells.cast(pa.float64(), safe=False).to_numpy()
+        numbers = column.cells.cast(pa.float64(), safe=False)
     except pa.ArrowInvalid:
-        numbers = read_numbers(column.cells, ".")
+        numbers = pa.chunked_array([read_numbers(column.cells, ".")])
     low, usual, high = np.quantile(column.numbers, [0.05, 0.5, 0.95], method="nearest")
     for digits, form in ((1e0, "%Y"), (1e4, "%Y%m%d"), (1e8, "%Y%m%d%H%M"), (1e10, "%Y%m%d%H%M%S")):
         if low >= 1950 * digits and high < 2100 * digits:
-            codes, texts = distinct(pa.chunked_array([numbers]))
+            codes, texts = distinct(numbers)
             parsed = pd.to_datetime(pd.Series(texts, dtype="str"), format=form, errors="coerce")
             return parsed.to_numpy("datetime64[ms]")[codes]
-    if words.key(column.heading) == "day" and high < 20_000:
-        milliseconds = numbers * _MILLISECONDS_A_DAY
-    elif low >= 20_000 and high < 80_000:
-        milliseconds = (numbers - _SPREADSHEET_DAYS_TO_1970) * _MILLISECONDS_A_DAY
-    else:
-        milliseconds = numbers * next((1e3 / unit for unit in (1, 1e3, 1e6) if usual < 1e11 * unit), 1e-6)
-    milliseconds[(milliseconds <= -_YEAR_9999) | (milliseconds >= _YEAR_9999)] = np.nan
-    return np.round(milliseconds, out=milliseconds).astype("datetime64[ms]")
+    origin = _SPREADSHEET_DAYS_TO_1970 if low >= 20_000 and high < 80_000 else 0
+    step = next((1e3 / unit for unit in (1, 1e3, 1e6) if usual < 1e11 * unit), 1e-6)
+    step = DAY if origin or (words.key(column.heading) == "day" and high < 20_000) else step
+
+    def converted(chunk: pa.Array) -> Array:
+        milliseconds = ((chunk.to_numpy(zero_copy_only=False) - origin) * step).round()
+        return np.where(abs(milliseconds) < _YEAR_9999, milliseconds, NO_TIME).astype(np.int64)
+
+    # A chunk at a time, since fresh memory for whole columns costs more than the arithmetic.
+    return np.concatenate(list(map(converted, numbers.chunks))).view("datetime64[ms]")
 
 
 def _from_texts(texts: pd.Series, day_first: bool) -> Array:
