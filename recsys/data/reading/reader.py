@@ -254,7 +254,7 @@ def read_catalog(
     source: Source, ratings: Ratings, *, encoding: str | None = None, limits: Limits = _DEFAULT_LIMITS
 ) -> Catalog:
     """Names and categories from a table of items. Its length is how many of them `ratings` has."""
-    parts = parts_of(source, Options(encoding=encoding, limits=limits))
+    parts = parts_of(source, Options(layout="long", encoding=encoding, limits=limits))
     if len(parts) > 1 and len(catalog := find_catalog(parts, ratings.items)[0]):
         return catalog
     if len(parts) > 1 and parts[0].size:

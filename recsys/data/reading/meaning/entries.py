@@ -11,6 +11,7 @@ from recsys.compute.arrays import Array
 from recsys.data.events import Kind
 from recsys.data.ids import Ids
 from recsys.data.ratings import Note
+from recsys.data.reading.formats import words
 from recsys.data.reading.formats.table import Column, Doubt, Table
 from recsys.data.reading.meaning import values as meaning
 from recsys.data.reading.meaning.ids import ROUNDED
@@ -107,6 +108,10 @@ class Entries:
                 if apparent == "ratings"
                 else "The data are interactions, such as purchases, plays or clicks"
             )
+        if len(counts) == 1 and not (
+            options.kind or self.kind == "ratings" or words.match(heading, words.COUNT)
+        ):
+            self.values[self.values == counts.index[0]] = 1  # one rating for all is no count
         if self.kind == "ratings" or self.unit == "cell":
             self.leave_out(self.users.absent, "without a user")
         marked = self.values == (np.nan if self.missing is None else self.missing)

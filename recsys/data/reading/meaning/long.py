@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from recsys.compute.arrays import Array
 from recsys.compute.parallel import parallel_map
-from recsys.data.reading.formats import words
 from recsys.data.reading.formats.table import Table, as_text, listing
 from recsys.data.reading.meaning import shops
 from recsys.data.reading.meaning.entries import Entries, overfull_rows
@@ -71,10 +70,7 @@ def long_entries(table: Table, roles: Roles, options: Options, is_own_frame: boo
             entries.note("guessed", f"Read {{}} with the value {entries.missing:g} {meaning}", marked)
             values[marked] = np.nan
         if entries.kind == "interactions":
-            is_one_rating = value and len(value.filled) == 1 and not words.match(value.heading, words.COUNT)
-            values[
-                np.isnan(values) | (values == value.numbers[:1].sum() if value and is_one_rating else False)
-            ] = 1
+            values[np.isnan(values)] = 1
     if "time" in roles:
         entries.add_times(roles["time"], columns["time"], options)
     if table.starts:
