@@ -1,17 +1,18 @@
-"""Recommend: a list for a user, for someone new, or for everyone."""
+"""Recommend: a list for a user, for someone new, for an item, or for everyone."""
 
 import streamlit as st
 
 from pages.common import address, session
 from pages.common.frame import page, wait_for_runs
 from pages.common.panels.downloads import downloads
+from pages.common.panels.item_lists import item_lists
 from pages.common.panels.known_user import known_user, small_matrix, user_picker
 from pages.common.panels.newcomer import newcomer
 from pages.common.panels.rules import list_rules, rules_button, rules_for
 from pages.common.text import plain
 from pages.common.widgets import choice, model_picker, segments_in_address
 
-MODES = {"user": "A user", "new": "Someone new", "everyone": "Everyone (file)"}
+MODES = {"user": "A user", "new": "Someone new", "item": "An item", "everyone": "Everyone (file)"}
 
 with page("Recommend", "What to offer, and why.") as workspace:
     runs, store = wait_for_runs(workspace), workspace.store
@@ -21,8 +22,8 @@ with page("Recommend", "What to offer, and why.") as workspace:
         mode = segments_in_address("For", "for", MODES)
         user = user_picker(workspace) if mode == "user" else ""
         run = model_picker(workspace, runs, default)
-        others = {each.slug: each for each in runs if each is not run and mode != "everyone"}
-        if mode != "everyone":
+        others = {each.slug: each for each in runs if each is not run and mode in ("user", "new")}
+        if mode in ("user", "new"):
             labels = {"": "None"} | {slug: each.label for slug, each in others.items()}
             beside = address.get("beside") if address.get("beside") in others else ""
             choice(
@@ -49,7 +50,9 @@ with page("Recommend", "What to offer, and why.") as workspace:
         known_user(workspace, user, models, rater, rules)
     elif mode == "new":
         newcomer(workspace, models, rater, rules)
+    elif mode == "item":
+        item_lists(workspace, run.label, fitted, rules)
     else:
         downloads(workspace, run.label, fitted, rater, rules_for(fitted, rules))
-    if rating_run and rating_run is not run:
+    if rating_run and rating_run is not run and mode != "item":
         st.caption(f"Predicted ratings are from {plain(rating_run.label)}, the best predictor so far.")

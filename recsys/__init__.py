@@ -17,7 +17,7 @@ from recsys.models import MODELS
 from recsys.models.blend import Blend
 from recsys.models.model import Model
 from recsys.models.two_stage.model import TwoStage
-from recsys.recommending.export import export_factors, export_lists
+from recsys.recommending.export import export_factors, export_item_lists, export_lists
 from recsys.recommending.metrics import evaluate
 from recsys.recommending.recommender import Recommender, load
 from recsys.search.auto import auto, tune

@@ -1,12 +1,13 @@
 """The `recsys` command: a thin layer over the Python API."""
 
+import os
 import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 import typer
@@ -17,12 +18,13 @@ from recsys.data.reading import Limits
 from recsys.data.reading.id_lists import read_id_list
 from recsys.data.reading.meaning.options import options_as_text, options_from_text
 from recsys.data.splitting import Method
-from recsys.data.wording import distinct
+from recsys.data.wording import counted, distinct
 from recsys.evaluation.definitions import formatted
 from recsys.evaluation.folds import fold_summary
 from recsys.models.specs import from_spec
 from recsys.recommending.recommender import Recommender
 from recsys.recommending.rules import Rules
+from recsys.recommending.tables import FORMATS, STANDARD_OUTPUT, Format, format_for
 from recsys.search.auto import Effort, SearchResult, search
 from recsys.service import launcher
 from recsys.storage import archive
@@ -132,10 +134,18 @@ def recommend(
         list[Path], typer.Argument(help="Ratings files, read as one data set; or a saved model.")
     ],
     output: Annotated[
-        Path | None, option("A .csv or .parquet file. Default: CSV on standard output.", "--output", "-o")
+        Path, option(f"A file ending in {', '.join(FORMATS)}; or - for standard output.", "--output", "-o")
+    ] = Path(STANDARD_OUTPUT),
+    format: Annotated[Format | None, option("Default: what the name ends in, or csv.")] = None,
+    model: Annotated[
+        str | None, option(f"{_MODEL_HELP} Or a saved model, to train again. Default: auto.")
     ] = None,
-    model: Annotated[str | None, option(f"{_MODEL_HELP} Default: auto.")] = None,
-    n: Annotated[int, option("How many items for each user.", "--n", "-n", min=1)] = 10,
+    lists: Annotated[
+        Literal["users", "together", "similar"], option("Lists for users, or of related items.")
+    ] = "users",
+    item: Annotated[list[str] | None, option("Only this item's list. Repeatable.")] = None,
+    basket: Annotated[bool, option("One list for all the --item together.", "--basket")] = False,
+    n: Annotated[int, option("How many items on each list.", "--n", "-n", min=1)] = 10,
     reasons: Annotated[int, option("How many of the user's own items to give as reasons.", min=0)] = 3,
     category: Annotated[list[str] | None, option("List only items in this category. Repeatable.")] = None,
     allow: Annotated[Path | None, option("List only these items: a file with an id on each line.")] = None,
@@ -152,44 +162,74 @@ def recommend(
     seed: Seed = 0,
     cluster: Cluster = None,
 ) -> None:
-    """Write every user's top N, with names, scores and reasons."""
-    _check_targets(
-        [path for path in (output, save) if path], [path for path in (*files, names, allow, block) if path]
-    )
+    """Write every user's top N, with names, scores and reasons, or every item's related items."""
+    earlier_file = Path(model) if model and (Path(model).is_file() or model.endswith(".recsys")) else None
+    targets = [path for path in (output, save) if path and str(path) != STANDARD_OUTPUT]
+    _check_targets(targets, [path for path in (*files, names, allow, block) if path])
+    _check_targets(targets[: str(output) != STANDARD_OUTPUT], [earlier_file] if earlier_file else [])
+    format = format_for(output, format)
+    if (item or basket) and lists == "users":
+        raise recsys.InputError(
+            "--item and --basket are for lists of items. Add --lists together or --lists similar."
+        )
     saved = recsys.load(files[0]) if len(files) == 1 and archive.is_archive(files[0]) else None
     if saved and model:
         raise recsys.InputError(
             f"{files[0].name} is a saved model. Leave out --model, or give a ratings file."
         )
-    chosen = from_spec(model) if model and model.lower() != "auto" else None
+    earlier = recsys.load(earlier_file) if earlier_file else None
+    # What is bought together needs no model.
+    spec = model or ("popularity" if lists == "together" and not save else "auto")
+    chosen = None if earlier or spec.lower() == "auto" else from_spec(spec)
     ratings = _with_names(saved.ratings if saved else _ratings(files, read), names)
-    repeats = bool(saved and saved.repeats) if repeats is None else repeats
-    lists = {"allow": allow, "block": block}
-    rules: dict[str, Any] = {"categories": category, "repeats": repeats, "niche": niche}
-    rules |= {
-        rule: read_id_list(path.read_bytes(), ratings.items).found for rule, path in lists.items() if path
-    }
+    ratings = earlier.with_its_item_file(ratings) if earlier else ratings
+    if repeats is None:
+        repeats = any(each.repeats for each in (saved, earlier) if each)
+    rules: dict[str, Any] = {"categories": category, "niche": niche}
+    for rule, path in (("allow", allow), ("block", block)):
+        rules |= {rule: read_id_list(path.read_bytes(), ratings.with_new_items.items).found} if path else {}
     Rules(**rules).qualifying(ratings)
+    format_for(output, format, n * len(ratings.users if lists == "users" else item or ratings.items))
     rater = None
     if saved:
         fitted = replace(saved, ratings=ratings)
+    elif earlier:
+        fitted = replace(earlier, repeats=repeats).refit(ratings)
     elif chosen:
         fitted = _fit(chosen, ratings, repeats)
     else:
         found = _search(ratings, effort, seed, cluster, repeats)
         assert found.ranker
-        fitted, rater = (
-            replace(_fit(found.ranker, ratings, repeats), focus=True),
-            found.rater and _fit(found.rater, ratings, repeats),
-        )
+        fitted = replace(_fit(found.ranker, ratings, repeats), focus=True)
+        rater = _fit(found.rater, ratings, repeats) if found.rater else None
     if save:
         fitted.save(save)
     with _bar("Listing") as show:
-        options: dict[str, Any] = {"reasons": reasons, "rater": rater, "on_progress": show, **rules}
-        short = recsys.export_lists(fitted, output or sys.stdout.buffer, n, **options)
-    if short:
-        _say((ruled := Rules(**rules)).shortfall(fitted.ratings, n, ruled.supply(fitted.ratings)))
-    _say(f"Listed for {len(fitted.ratings.users):,} users with {fitted.model.code()}")
+        shared: dict[str, Any] = {"format": format, "on_progress": show, **rules}
+        if lists == "users":
+            short = recsys.export_lists(
+                fitted, output, n, reasons=reasons, rater=rater, repeats=repeats, **shared
+            )
+        else:
+            short = recsys.export_item_lists(fitted, output, lists, n, items=item, basket=basket, **shared)
+    if lists == "users":
+        ruled = Rules(repeats=repeats, **rules)
+        _say(ruled.shortfall(fitted.ratings, n, ruled.supply(fitted.ratings)) if short else "")
+        _say(f"Listed for {len(fitted.ratings.users):,} users with {fitted.model.code()}")
+    elif short:
+        _say(f"{counted(short, 'list')} had fewer than {n} related items that pass the rules.")
+
+
+@cli.command()
+def serve(
+    model: Annotated[Path, typer.Argument(help="A saved model. Replace the file to serve a newer one.")],
+    host: Annotated[str, option("Any but a local address needs a key in RECSYS_API_KEY.")] = "127.0.0.1",
+    port: Annotated[int, option("0 takes any free one.", min=0, max=65_535)] = 8000,
+) -> None:
+    """Answer requests for lists over HTTP. The routes are described at /docs."""
+    from recsys.service.http import api
+
+    api.serve(model, host, port, os.environ.get("RECSYS_API_KEY"))
 
 
 def main() -> None:
@@ -216,7 +256,8 @@ def _figures(table: pd.DataFrame) -> str:
 
 
 def _say(text: str) -> None:
-    print(text, file=sys.stderr)
+    if text:
+        print(text, file=sys.stderr)
 
 
 @contextmanager

@@ -39,16 +39,17 @@ class _Download:
         return json.dumps(heading).encode() + b"\n" + self.file.read(_PIECE_BYTES)
 
 
-def download(label: str, write: Callable[[IO[bytes]], object], name: str, **more: Any) -> None:
+def download(label: str, write: Callable[[IO[bytes]], object], name: str, **more: Any) -> bool:
     """A button whose file is written after the click, and so with whatever was entered just before it."""
     button = label, address.get("data"), address.get("share")
-    st.button(
+    is_clicked = st.button(
         label, icon=":material/download:", on_click=lambda: st.session_state.update(clicked=button), **more
     )
     if st.session_state.get("clicked") == button and not more.get("disabled"):
         st.session_state.setdefault("downloads", []).append(_Download(name, write))
         del st.session_state.clicked
         st.toast(f"Preparing {plain(name)}…", icon=":material/download:")
+    return is_clicked
 
 
 def deliver() -> None:

@@ -1,5 +1,6 @@
 """Array types, and the plain form in which kernels take a sparse matrix."""
 
+from copy import copy
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,7 +22,18 @@ def parts(matrix: csr_array) -> SparseParts:
 
 def with_values(matrix: csr_array, values: Array) -> csr_array:
     """The same cells holding other values."""
-    return csr_array((values.astype(np.float32, copy=False), matrix.indices, matrix.indptr), matrix.shape)
+    other = copy(matrix)  # the constructor's checks would take longer than one user's list
+    other.data = values.astype(np.float32, copy=False)
+    return other
+
+
+def rows_of(matrix: csr_array, rows: Array) -> csr_array:
+    """matrix[rows], in half the time for a single row."""
+    if len(rows) != 1:
+        return matrix[rows]
+    start, stop = matrix.indptr[rows[0] : rows[0] + 2]
+    starts = np.array([0, stop - start], dtype=matrix.indices.dtype)
+    return csr_array((matrix.data[start:stop], matrix.indices[start:stop], starts), (1, matrix.shape[1]))
 
 
 def entry_rows(matrix: csr_array) -> Array:

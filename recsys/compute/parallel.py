@@ -143,6 +143,13 @@ def parallel_map(function: Callable[[Piece], Result], pieces: Sequence[Piece]) -
     return results
 
 
+def quick_map(
+    function: Callable[[slice], Result], rows: int, pieces: Callable[[], list[slice]]
+) -> list[Result]:
+    """`parallel_map` over pieces of some rows. A single row is quicker done than shared out."""
+    return [function(slice(0, 1))] if rows == 1 else parallel_map(function, pieces())
+
+
 def spans(count: int, size: int) -> list[slice]:
     """`range(count)` in slices of at most `size`."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]

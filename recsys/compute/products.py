@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from recsys.compute.arrays import Array, SparseParts, parts
 from recsys.compute.jit import kernel
 from recsys.compute.parallel import parallel_map, spans
-from recsys.compute.rows import add_rows, dot
+from recsys.compute.rows import add_rows, dot, dot_four
 from recsys.compute.simd import zero_rows
 
 _BLOCK_CELLS, _MOST_BLOCK_CELLS = 1 << 19, 1 << 22
@@ -69,6 +69,25 @@ def row_dots(left: Array, left_rows: Array, right: Array, right_rows: Array) -> 
     """left[left_rows[k]] · right[right_rows[k]] for each k, without copying the padded rows."""
     out = np.empty(len(left_rows), dtype=np.float32)
     _row_dots(left, left_rows.astype(np.int32), right, right_rows.astype(np.int32), out)
+    return out
+
+
+@kernel
+def _one_by_all(left: Array, right: Array, out: Array) -> None:
+    rest = len(right) - len(right) % 4
+    for j in range(0, rest, 4):
+        out[0, j], out[0, j + 1], out[0, j + 2], out[0, j + 3] = dot_four(
+            left, 0, right, (j, j + 1, j + 2, j + 3)
+        )
+    for j in range(rest, len(right)):
+        out[0, j] = dot(left, 0, right, j)
+
+
+def all_dots(left: Array, right: Array) -> Array:
+    """left @ right.T, for padded rows. One row goes without BLAS, whose threads take longer to rein in."""
+    if len(left) != 1:
+        return left @ right.T
+    _one_by_all(left, right, out := np.empty((1, len(right)), dtype=np.float32))
     return out
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array
 from recsys.compute.jit import inline, kernel
@@ -10,6 +11,7 @@ from recsys.compute.simd import LANES, lanes_above, load, splat, trailing_zeros
 
 NOTHING = -1
 _STRIDE = 4 * LANES
+_IN_ORDER = np.empty(0, dtype=np.int32)
 
 
 @inline
@@ -45,6 +47,21 @@ def _select(scores: Array, offsets: Array, columns: Array, values: Array) -> Non
             value = scores[row, column] + offsets[column]
             if value > values[row, last]:
                 insert(columns, values, row, column, value)
+
+
+@kernel
+def _mask_seen(scores: Array, rows: Array, starts: Array, columns: Array, places: Array, first: int) -> None:
+    for row in range(len(rows)):
+        for k in range(starts[rows[row]], starts[rows[row] + 1]):
+            column = places[columns[k]] - first if len(places) else columns[k]
+            if 0 <= column < scores.shape[1]:
+                scores[row, column] = -np.inf
+
+
+def mask_seen(scores: Array, rows: Array, seen: csr_array, places: Array = _IN_ORDER, first: int = 0) -> None:
+    """Rule out the cells of `seen[rows]`. With `places`, its column c is the scores' `places[c] - first`."""
+    starts, columns = seen.indptr.astype(np.int32, copy=False), seen.indices.astype(np.int32, copy=False)
+    _mask_seen(scores, rows.astype(np.int32, copy=False), starts, columns, places, first)
 
 
 def empty_places(rows: int, n: int, floor: float = -np.inf) -> tuple[Array, Array]:

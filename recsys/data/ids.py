@@ -1,6 +1,7 @@
 """Text ids, and the codes that stand for them."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,8 @@ import pandas as pd
 from recsys.compute.arrays import Array, read_only
 from recsys.data.storable import storable
 from recsys.errors import UnknownIdError
+
+_FEW = 100
 
 
 @storable("Ids")
@@ -86,6 +89,9 @@ def among(ids: Any, others: pd.Index) -> Array:
 
 def codes_of(given: Any, known: pd.Index, noun: str, allow_unknown: bool = False) -> Array:
     """Positions in `known`. An unknown id is named in an error or, if allowed, becomes -1."""
+    if type(given) is list and len(given) <= _FEW and all(type(each) in (str, int) for each in given):
+        with suppress(KeyError):  # building an index of them would take longer than the list itself
+            return np.array([known.get_loc(str(each)) for each in given], dtype=np.int32)
     ids = as_ids(given)
     codes = known.get_indexer(ids).astype(np.int32)
     if not allow_unknown and len(unknown := ids[codes < 0].unique()):

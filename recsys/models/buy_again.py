@@ -11,7 +11,7 @@ from recsys.data.timeline import decay
 from recsys.models.model import ClosedForm, Model
 from recsys.models.settings import shared
 from recsys.models.training import Trainer
-from recsys.models.trending import Trending
+from recsys.recommending.counts import trending
 from recsys.recommending.scorer import Scorer, UserBatch, bases_of
 
 _TREND_WEIGHT = 1e-4
@@ -36,7 +36,7 @@ class BuyAgain(Model):
         return (ratings.has_times or ratings.log.orders is not None) and ratings.repeat_share > 0
 
     def start(self, train: Ratings) -> Trainer:
-        trend = Trending().counts(train)
+        trend = trending(train).counts
         return ClosedForm(
             RepeatScorer(self.half_life, (_TREND_WEIGHT * trend / trend.max()).astype(np.float32))
         )

@@ -2,16 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from recsys.compute.arrays import Array
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
-from recsys.data.timeline import ages_in_days, decay
 from recsys.models.model import ClosedForm, Model
 from recsys.models.settings import shared
 from recsys.models.training import Trainer
-from recsys.recommending.counts import CountScorer
+from recsys.recommending.counts import TRENDING_DAYS, trending
 
 
 @storable("Trending")
@@ -28,19 +24,10 @@ class Trending(Model):
     version = 2
     starting_points = ({"half_life": 2.0}, {"half_life": 21.0})
 
-    half_life: float = shared("half_life", 7.0, (0.5, 120))
+    half_life: float = shared("half_life", TRENDING_DAYS, (0.5, 120))
 
     def is_relevant(self, ratings: Ratings) -> bool:
         return ratings.has_times
 
     def start(self, train: Ratings) -> Trainer:
-        return ClosedForm(CountScorer(self.counts(train), "trending" if train.has_times else "popular"))
-
-    def counts(self, train: Ratings) -> Array:
-        log, (guests, their_items) = train.log, train.guest_rows
-        if train.times is None or log.times is None or log.end is None:
-            return train.item_counts
-        weights = decay(
-            ages_in_days(np.r_[train.times, log.times[guests]].view(np.int64), log.end), self.half_life
-        )
-        return np.bincount(np.r_[train.item_codes, their_items], weights, len(train.items))
+        return ClosedForm(trending(train, self.half_life))

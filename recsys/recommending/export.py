@@ -1,12 +1,7 @@
-"""Lists and factors as CSV or Parquet, written block by block."""
+"""Lists and factors as files."""
 
-import codecs
-import os
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack
-from itertools import chain
-from pathlib import Path
-from typing import IO, Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,19 +10,16 @@ import pyarrow.compute as pc
 
 from recsys.compute.parallel import spans
 from recsys.compute.workers import OnShare
+from recsys.data.ids import as_ids
 from recsys.data.ratings import Ratings
 from recsys.errors import InputError
+from recsys.recommending.item_lists import Relation
 from recsys.recommending.recommender import Recommender, checked_length
 from recsys.recommending.rules import Order, Rules
 from recsys.recommending.similarity import Side
-from recsys.storage.archive import PathLike, atomic_write
-
-Format: TypeAlias = Literal["csv", "parquet"]
-Target: TypeAlias = PathLike | IO[bytes]
+from recsys.recommending.tables import Format, Target, format_for, write_table
 
 _BLOCK_ROWS = 100_000
-_FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
-_NUMBER = r"^[+-]?\d+(\.\d+)?$"
 
 
 def described(lists: pd.DataFrame, fitted: Recommender, rater: Recommender | None = None) -> pd.DataFrame:
@@ -63,20 +55,63 @@ def export_lists(
     order: Order = "default",
 ) -> int:
     """Write everyone's top n, and return how many users got fewer."""
-    rules = Rules(categories=categories, allow=allow, block=block, repeats=repeats, niche=niche, order=order)
+    rules = Rules.among(locals())
     users, short = fitted.ratings.users, 0
     rater = rater or (fitted if fitted.predicts_ratings else None)
 
     def blocks() -> Iterator[pd.DataFrame]:
         nonlocal short
         for block in spans(len(users), max(1, _BLOCK_ROWS // checked_length(n))):
-            lists = fitted.lists(users[block], n, reasons, rules)
+            lists = fitted.lists(users[block], n, reasons, rules).to_frame("user")
             short += len(users[block]) - int((lists["rank"] == n).sum())
             yield described(lists, fitted, rater)
             if on_progress:
                 on_progress(block.stop / len(users))
 
-    write_table(blocks(), target, format, fitted.ratings)
+    _write(blocks(), target, format_for(target, format, len(users) * checked_length(n)), fitted.ratings)
+    return short
+
+
+def export_item_lists(
+    fitted: Recommender,
+    target: Target,
+    relation: Relation = "together",
+    n: int = 10,
+    *,
+    items: Any = None,
+    basket: bool = False,
+    format: Format | None = None,
+    on_progress: OnShare | None = None,
+    categories: Collection[str] | None = None,
+    allow: Collection[Any] | None = None,
+    block: Collection[Any] | None = None,
+    niche: float = 0.0,
+) -> int:
+    """Write the `together` or the `similar` lists of some items or of all, and return how many are short."""
+    rules, ratings, short = Rules.among(locals()), fitted.ratings, 0
+    sources = ratings.items if items is None else as_ids(items)
+    size = len(sources) if basket else _BLOCK_ROWS // checked_length(n)
+
+    def blocks() -> Iterator[pd.DataFrame]:
+        nonlocal short
+        for span in spans(len(sources), max(1, size)) or [slice(0, 0)]:
+            found = fitted.item_lists(
+                relation, None if basket and items is None else sources[span], n, basket, rules
+            )
+            short += int((found.lengths() < n).sum())
+            frame = found.to_frame("source")
+            frame.insert(1, "source_name", frame["source"] if basket else _names(ratings, frame["source"]))
+            frame.insert(4, "name", _names(ratings, frame["item"]))
+            yield frame
+            if on_progress:
+                on_progress(span.stop / max(1, len(sources)))
+
+    _write(
+        blocks(),
+        target,
+        format_for(target, format, (1 if basket else len(sources)) * checked_length(n)),
+        ratings,
+    )
     return short
 
 
@@ -99,54 +134,13 @@ def export_factors(
         factors = {f"factor_{k + 1}": vectors[rows, k] for k in range(width)}
         return pd.DataFrame({name: column[rows] for name, column in labels.items()} | factors)
 
-    write_table(map(block, spans(len(vectors), _BLOCK_ROWS // 5)), target, format, ratings)
+    blocks = map(block, spans(len(vectors), _BLOCK_ROWS // 5))
+    _write(blocks, target, format_for(target, format, len(vectors)), ratings)
 
 
-def format_of(path: PathLike) -> Format:
-    return "parquet" if Path(path).suffix.lower() in (".parquet", ".pq") else "csv"
-
-
-def write_table(
-    blocks: Iterable[pd.DataFrame], target: Target, format: Format | None, ratings: Ratings
-) -> None:
-    """Parquet holds text exactly. In a CSV, text that a spreadsheet would run gets a leading apostrophe."""
-    import pyarrow.csv
-    import pyarrow.parquet
-
-    if format not in (None, "csv", "parquet"):
-        raise InputError(f"format is {format!r}. Use 'csv' or 'parquet'.")
-    tables: Iterator[pa.Table] = (
-        pa.Table.from_pandas(block, preserve_index=False).replace_schema_metadata() for block in blocks
-    )
-    with ExitStack() as stack:
-        if isinstance(target, str | os.PathLike):
-            format, target = format or format_of(target), stack.enter_context(atomic_write(target))
-        if format != "parquet":
-            tables = map(_without_formulas, tables)
-            # Excel needs the mark to show accents, and plain programs are better off without it.
-            if not all(
-                texts.str.isascii().all() for texts in (ratings.users, ratings.items, ratings.item_names)
-            ):
-                target.write(codecs.BOM_UTF8)
-        first = next(tables)
-        kind = pyarrow.parquet.ParquetWriter if format == "parquet" else pyarrow.csv.CSVWriter
-        with kind(target, first.schema) as writer:
-            for table in chain([first], tables):
-                writer.write_table(table.cast(first.schema))
-
-
-def as_text(texts: pd.Series) -> pd.Series:
-    """With an apostrophe before whatever a spreadsheet would take for a formula."""
-    return texts.mask(texts.str.contains(_FORMULA) & ~texts.str.match(_NUMBER), "'" + texts)
-
-
-def _without_formulas(table: pa.Table) -> pa.Table:
-    for place, column in enumerate(table.columns):
-        if pa.types.is_large_string(column.type):
-            table = table.set_column(
-                place, table.field(place), pa.array(as_text(pd.Series(column, dtype="str")))
-            )
-    return table
+def _write(blocks: Iterable[pd.DataFrame], target: Target, format: Format, ratings: Ratings) -> None:
+    is_ascii = all(texts.str.isascii().all() for texts in (ratings.users, ratings.items, ratings.item_names))
+    write_table(blocks, target, format, is_ascii)
 
 
 def _names(ratings: Ratings, items: Any) -> Any:

@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array
-from recsys.compute.products import row_dots
+from recsys.compute.products import all_dots, row_dots
 from recsys.compute.simd import as_rows, is_padded
 from recsys.data.preference import Preference
 from recsys.data.storable import storable
 from recsys.errors import InputError
-from recsys.recommending.scorer import LARGEST_SCALE, Biases, Scorer, UserBatch
+from recsys.recommending.pruning import TIER, LongestFirst
+from recsys.recommending.scorer import LARGEST_SCALE, Biases, Exclusions, Scorer, UserBatch
 
 
 @storable("LeastSquares")
@@ -88,11 +91,19 @@ class FactorScorer(Scorer):
 
     def scores(self, batch: UserBatch) -> Array:
         rows, user_biases = self._rows(batch)
-        scores = rows @ self.item_factors.T
+        scores = all_dots(rows, self.item_factors)
         if self.biases:
             scores += self.biases.items
             scores += self.biases.mean + user_biases[:, None]
         return scores
+
+    def best(self, batch: UserBatch, exclusions: Exclusions, n: int) -> tuple[Array, Array]:
+        if self._longest_first and (len(batch) > 1 or len(self.item_factors) > 12 * TIER):
+            return self._longest_first.best(self._rows(batch)[0], batch.rows, exclusions, n)
+        return super().best(batch, exclusions, n)
+
+    def block_size(self, items: int) -> int:
+        return super().block_size(TIER if self._longest_first else items)
 
     def relative_scores(self, batch: UserBatch, items: Array | None = None) -> Array:
         """Without the biases, which are the same for anyone. The Gram matrix gives the scores' length."""
@@ -146,20 +157,19 @@ class FactorScorer(Scorer):
             user_biases = self.biases.users[batch.rows] if self.biases else np.empty(0)
             return self.user_factors[batch.rows], user_biases
         if self.biases:
-            rows = np.array([self._fit_rater(row.indices, row.data, self.biases) for row in batch.history])
+            rows = np.array([self._fit_rater(*row, self.biases) for row in _each_row(batch.history)])
             return np.ascontiguousarray(rows[:, :-1], dtype=np.float32), rows[:, -1].astype(np.float32)
         # Where the model names no regression, a plain one stands in.
         problem = self.least_squares or LeastSquares(Preference(), 1.0, 1e-3 * self._gram.trace() + 1e-9)
-        fitted = [
-            self._fit_ranker(problem, row.indices, row.data) for row in batch.weights(problem.preference)
-        ]
+        fitted = [self._fit_ranker(problem, *row) for row in _each_row(batch.weights(problem.preference))]
         return np.array(fitted, np.float32), np.empty(0)
 
     def _fit_ranker(self, problem: LeastSquares, items: Array, weights: Array) -> Array:
         """A newcomer's factors, by the regression that training would have made."""
-        (extra, pulls), had = problem.terms(weights), self.item_factors[items]
-        ridge = problem.ridges(np.array([len(items)])) * np.eye(len(self._gram))
-        return np.linalg.solve(self._gram + ridge + (had.T * extra) @ had, pulls @ had)
+        (extra, pulls), had = problem.terms(weights), self.item_factors[items].astype(float)
+        system = self._gram + (had.T * extra) @ had
+        system.flat[:: len(system) + 1] += problem.ridges(np.array([len(items)]))
+        return np.linalg.solve(system, pulls @ had)
 
     def _fit_rater(self, items: Array, values: Array, biases: Biases) -> Array:
         """A newcomer's most likely factors and bias, taking the trained users as the prior."""
@@ -169,6 +179,12 @@ class FactorScorer(Scorer):
         surprise = values[rated] - biases.mean - biases.items[items[rated]] - design @ centre
         system = covariance @ design.T @ design + biases.noise**2 * np.eye(len(centre))
         return centre + np.linalg.solve(system, covariance @ design.T @ surprise)
+
+    @cached_property
+    def _longest_first(self) -> LongestFirst | None:
+        return (
+            LongestFirst(self.item_factors) if not self.biases and len(self.item_factors) > 4 * TIER else None
+        )
 
     @cached_property
     def _gram(self) -> Array:
@@ -184,3 +200,7 @@ class FactorScorer(Scorer):
         assert self.biases
         rows = np.column_stack([self.user_factors, self.biases.users])
         return rows.mean(axis=0), np.atleast_2d(np.cov(rows, rowvar=False, ddof=0))
+
+
+def _each_row(matrix: csr_array) -> list[tuple[Array, Array]]:
+    return [(matrix.indices[start:stop], matrix.data[start:stop]) for start, stop in pairwise(matrix.indptr)]

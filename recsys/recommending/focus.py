@@ -13,9 +13,8 @@ from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array, with_values
 from recsys.compute.products import sparse_product
-from recsys.compute.top_n import best_columns
+from recsys.compute.top_n import best_columns, mask_seen
 from recsys.data.preference import Preference
-from recsys.recommending.ranking import mask_seen
 from recsys.recommending.reasons import Explainer
 from recsys.recommending.scorer import Exclusions, Scorer, UserBatch
 

@@ -6,10 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array
-from recsys.compute.jit import kernel
-from recsys.compute.parallel import parallel_map, spans
-from recsys.compute.products import block_size
-from recsys.compute.top_n import NOTHING, best_columns, empty_places
+from recsys.compute.parallel import quick_map, spans
+from recsys.compute.top_n import NOTHING, empty_places
 from recsys.data.ratings import Ratings
 from recsys.recommending.scorer import Exclusions, Scorer, UserBatch
 
@@ -24,18 +22,6 @@ def item_offsets(scorer: Scorer, ratings: Ratings, by_rating: bool = False) -> A
     """
     weight = ratings.spread if scorer.ranks_by_rating() and not by_rating else _TIE_BREAK
     return (weight * np.log1p(ratings.item_counts)).astype(np.float32)
-
-
-@kernel
-def _mask_seen(scores: Array, rows: Array, starts: Array, columns: Array) -> None:
-    for place in range(len(rows)):
-        for k in range(starts[rows[place]], starts[rows[place] + 1]):
-            scores[place, columns[k]] = -np.inf
-
-
-def mask_seen(scores: Array, rows: Array, seen: csr_array) -> None:
-    starts, columns = (part.astype(np.int32, copy=False) for part in (seen.indptr, seen.indices))
-    _mask_seen(scores, rows.astype(np.int32, copy=False), starts, columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,15 +44,12 @@ class TopNRanker:
         def fill(block: slice) -> None:
             items[block], scores[block] = self._block(batch[block], items.shape[1])
 
-        parallel_map(fill, spans(len(batch), block_size(len(self.offsets))))
+        quick_map(fill, len(batch), lambda: spans(len(batch), self.scorer.block_size(len(self.offsets))))
         return items, scores
 
     def _block(self, batch: UserBatch, n: int) -> tuple[Array, Array]:
         pool = n if self.rarity is None else max(_NICHE_POOL, 3 * n)
-        scores = self.scorer.scores_for_lists(batch, Exclusions(self.offsets, self.seen), pool)
-        for seen in self.seen:
-            mask_seen(scores, batch.rows, seen)
-        items, scores = best_columns(scores, self.offsets, pool)
+        items, scores = self.scorer.best(batch, Exclusions(self.offsets, self.seen), pool)
         if self.rarity is None:
             return items, scores
         kept = np.ma.masked_array(scores, items == NOTHING)

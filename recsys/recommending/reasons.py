@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array, entry_rows
 from recsys.compute.jit import kernel
-from recsys.compute.parallel import balanced_spans, parallel_map, spans
+from recsys.compute.parallel import balanced_spans, quick_map, spans
 from recsys.compute.products import block_size, row_dots
 from recsys.compute.top_n import NOTHING, empty_places, insert
 from recsys.data.preference import disliked
@@ -125,24 +123,21 @@ def _top(weights: Array, history: csr_array, n: int, floor: float) -> tuple[Arra
     return cells, best
 
 
-def reason_ids(
-    explainer: Explainer, batch: UserBatch, items: Array, n: int
-) -> tuple[pd.arrays.ArrowExtensionArray, Array]:
-    """For each cell of `items`: a list of up to n item ids behind it, and the basis of its reasons."""
+def reason_items(explainer: Explainer, batch: UserBatch, items: Array, n: int) -> tuple[Array, Array]:
+    """For each cell of `items`: the n items behind it, or NOTHING, and the basis of its reasons."""
 
     def block(rows: slice) -> tuple[Array, Array]:
         some, listed = batch[rows], items[rows].clip(min=0)
         found = explainer.reasons(some, listed, n)
         return np.append(some.history.indices, NOTHING)[found.cells], found.bases.ravel()
 
-    starts = np.r_[0, np.cumsum(np.diff(batch.source.matrix.indptr)[batch.rows])]
-    # Other scorers score every item to explain a few, so their pieces must be small enough for that.
-    width = 0 if isinstance(explainer.space.scorer, FactorScorer) else len(explainer.space.ratings.items)
-    row_cost = 100 + width // (10 * items.shape[1])
-    pieces = balanced_spans(starts, row_cost, piece_cost=400_000 // items.shape[1] + 1)
-    blocks = parallel_map(block, pieces) or [(np.empty((0, n), dtype=np.int32), np.empty(0, dtype=np.int8))]
+    def pieces() -> list[slice]:
+        starts = np.r_[0, np.cumsum(np.diff(batch.source.matrix.indptr)[batch.rows])]
+        # Other scorers score every item to explain a few, so their pieces must be small enough for that.
+        width = 0 if isinstance(explainer.space.scorer, FactorScorer) else len(explainer.space.ratings.items)
+        row_cost = 100 + width // (10 * items.shape[1])
+        return balanced_spans(starts, row_cost, piece_cost=400_000 // items.shape[1] + 1)
+
+    blocks = quick_map(block, len(batch), pieces) or [(np.empty((0, n), np.int32), np.empty(0, np.int8))]
     codes, bases = (np.concatenate(column) for column in zip(*blocks, strict=True))
-    filled = codes != NOTHING
-    ids = pa.array(explainer.space.ratings.items.take(codes[filled]), pa.large_string())
-    lists = pa.ListArray.from_arrays(np.r_[0, np.cumsum(filled.sum(axis=1))], ids)
-    return pd.arrays.ArrowExtensionArray(lists), bases
+    return codes, bases

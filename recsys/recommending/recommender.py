@@ -1,34 +1,37 @@
 """A trained model's lists, predictions and explanations, in the data's own ids."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
-from numbers import Integral
-from typing import IO, Any, Literal
+from functools import cached_property, partial
+from numbers import Integral, Number
+from typing import IO, Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from recsys.compute.arrays import Array
+from recsys.compute.arrays import Array, rows_of
 from recsys.compute.top_n import NOTHING
 from recsys.data.ids import as_ids, codes_of
 from recsys.data.preference import disliked
 from recsys.data.ratings import Ratings
 from recsys.data.settings import Settings
 from recsys.data.storable import storable
-from recsys.data.timeline import Timeline
 from recsys.errors import InputError
-from recsys.recommending.counts import CountScorer
+from recsys.recommending.counts import CountScorer, trending
 from recsys.recommending.focus import FocusedScorer
-from recsys.recommending.ranking import predict_known
-from recsys.recommending.reasons import Explainer, reason_ids
+from recsys.recommending.item_lists import Relation, filled, item_lists
+from recsys.recommending.lists import Lists, quick_frame, texts_at
+from recsys.recommending.newcomer import Tastes, newcomer_batch, read_tastes
+from recsys.recommending.ranking import item_offsets, predict_known
+from recsys.recommending.reasons import Explainer, reason_items
 from recsys.recommending.rules import Order, Rules
-from recsys.recommending.scorer import BASES, Biases, Newcomer, Scorer, UserBatch
+from recsys.recommending.scorer import BASES, Biases, Scorer, UserBatch
 from recsys.recommending.similarity import EmbeddingSpace
+from recsys.recommending.together import Baskets
 from recsys.storage import archive
 
-Tastes = Mapping[Any, float | None] | Iterable[Any]
+Unknown: TypeAlias = Literal["error", "trending"]
 NEWCOMER = "new"
 
 
@@ -66,6 +69,10 @@ class Recommender:
     @cached_property
     def explainer(self) -> Explainer:
         return Explainer(self.space)
+
+    @cached_property
+    def baskets(self) -> Baskets:
+        return Baskets(self.ratings)
 
     @property
     def signals(self) -> pd.Series | None:
@@ -112,24 +119,38 @@ class Recommender:
         repeats: bool | None = None,
         niche: float = 0.0,
         order: Order = "default",
+        unknown: Unknown = "error",
     ) -> pd.DataFrame:
         """The top n for each user, or for everyone: user, rank, item, score. See `Rules` for the rest.
 
         `reasons=3` adds `because` (up to three of the user's own items) and `basis`. Where a list is
-        short, `.attrs["note"]` says why.
+        short, `.attrs["note"]` says why. With `unknown="trending"`, a user who is not in the data gets
+        trending items, and is named in `.attrs["unknown_users"]`.
         """
-        rules = Rules(
-            categories=categories, allow=allow, block=block, repeats=repeats, niche=niche, order=order
-        )
-        return self.lists(users, n, reasons, rules)
+        return self.lists(users, n, reasons, Rules.among(locals()), unknown).to_frame("user")
 
-    def lists(self, users: Any, n: int, reasons: int, rules: Rules) -> pd.DataFrame:
-        """`recommend`, with its rules in one object."""
-        everyone = np.arange(len(self.ratings.users), dtype=np.int32)
-        codes = everyone if users is None else codes_of(users, self.ratings.users, "user")
-        seen = (self.ratings.matrix,) if self.held_out is None else (self.ratings.matrix, self.held_out)
-        batch = UserBatch(self.ratings, codes)
-        return self._top_n(self.explainer, batch, self.ratings.users, seen, n, reasons, rules)
+    def lists(self, users: Any, n: int, reasons: int, rules: Rules, unknown: Unknown = "error") -> Lists:
+        """`recommend`, with its rules in one object, and before it is a table."""
+        ratings = self.ratings
+        if users is None:
+            codes = np.arange(len(ratings.users), dtype=np.int32)
+        else:
+            codes = codes_of(users, ratings.users, "user", _falls_back(unknown))
+        if not (known := codes >= 0).all():
+            ids, strangers = as_ids(users), np.zeros((~known).sum(), dtype=np.int32)
+            nobody = UserBatch(newcomer_batch(ratings, codes[:0], np.empty(0, np.float32)).source, strangers)
+            others = self._top_n(
+                self._trending, nobody, ids[~known], n, reasons, replace(rules, order="default")
+            )
+            found = self.lists(ids[known], n, reasons, rules).with_others(ids, known, others)
+            return replace(
+                found, attrs=others.attrs | found.attrs | {"unknown_users": ids[~known].unique().tolist()}
+            )
+        owners = [ratings.users[codes[0]]] if len(codes) == 1 else ratings.users[codes]
+        seen = (ratings.matrix,) if self.held_out is None else (ratings.matrix, self.held_out)
+        return self._top_n(
+            self.explainer, UserBatch(ratings, codes), owners, n, reasons, rules, seen, ratings.refused
+        )
 
     def recommend_for(
         self,
@@ -138,53 +159,137 @@ class Recommender:
         *,
         reasons: int = 0,
         focus: bool | None = None,
+        user: Any = None,
         categories: Collection[str] | None = None,
         allow: Collection[Any] | None = None,
         block: Collection[Any] | None = None,
         repeats: bool | None = None,
         niche: float = 0.0,
         order: Order = "default",
+        unknown: Unknown = "error",
     ) -> pd.DataFrame:
         """A list for someone new, from {item: value} or from items alone, which count as liked.
 
-        Give the items in the order in which they came. With `focus`, the model chooses only among items
-        that are close to them, however popular others are. With nothing to go on the list holds popular
-        items, and `.attrs["popular"]` is true.
+        Give the items in the order in which they came. With `user`, they come on top of that user's history.
+        With `focus`, the model chooses only among items that are close to them, however popular others are.
+        With nothing to go on the list holds popular items, and `.attrs["popular"]` is true.
+        `unknown="trending"` makes those trending ones, and skips unknown ids, which `.attrs` then names.
         """
-        rules = Rules(
-            categories=categories, allow=allow, block=block, repeats=repeats, niche=niche, order=order
-        )
-        batch = self._newcomer(tastes)
-        values, (low, high) = batch.history.data, self.ratings.scale
-        only_dislikes = self.ratings.kind == "ratings" and bool((values < (low + high) / 2).all())
-        popular = not len(values) or (only_dislikes and not self.scorer.ranks_by_rating())
+        return self.list_for(tastes, user, n, reasons, focus, Rules.among(locals()), unknown).to_frame("user")
+
+    def list_for(
+        self,
+        tastes: Tastes,
+        user: Any,
+        n: int,
+        reasons: int,
+        focus: bool | None,
+        rules: Rules,
+        unknown: Unknown,
+    ) -> Lists:
+        """`recommend_for`, with its rules in one object, and before it is a table."""
+        ratings, falls_back = self.ratings, _falls_back(unknown)
+        codes, values, skipped = read_tastes(ratings, tastes, falls_back)
+        found = codes[:0] if user is None else codes_of([user], ratings.users, "user", falls_back)
+        attrs: dict[str, Any] = {"unknown_items": skipped} if skipped else {}
+        if not (is_known := bool(len(found) and found[0] >= 0)) and user is not None:
+            attrs["unknown_users"] = as_ids([user]).tolist()
+        if is_known and not len(codes):
+            listed = self.lists([user], n, reasons, rules)
+            return replace(listed, attrs=listed.attrs | attrs | {"popular": False})
+        batch = newcomer_batch(ratings, codes, values, found[0] if is_known else None)
+        values, (low, high) = batch.history.data, ratings.scale
+        only_dislikes = ratings.kind == "ratings" and bool((values < (low + high) / 2).all())
         explainer = self.explainer
-        if popular:
-            explainer = Explainer(EmbeddingSpace(CountScorer(self.ratings.item_counts), self.ratings))
+        if popular := not len(values) or (only_dislikes and not self.scorer.ranks_by_rating()):
+            explainer = self._trending if falls_back else self._counting(CountScorer(ratings.item_counts))
             rules = replace(rules, order="default")
-        elif (self.focus if focus is None else focus) and not only_dislikes:
+        elif (self.focus and not is_known if focus is None else focus) and not only_dislikes:
             explainer = self._focused
-        frame = self._top_n(explainer, batch, pd.Index([NEWCOMER]), (batch.history,), n, reasons, rules)
-        frame.attrs["popular"] = popular
-        return frame
+        owner = ratings.users[found[0]] if is_known else NEWCOMER
+        refused = tuple(rows_of(cells, found) for cells in ratings.refused if is_known)
+        listed = self._top_n(explainer, batch, [owner], n, reasons, rules, (batch.history,), refused)
+        listed.attrs.update(attrs, popular=popular)
+        return listed
 
     def predict_for(self, tastes: Tastes, items: Any) -> Array:
         """Someone new's predicted ratings of `items`."""
         self._biases()
-        codes = codes_of(items, self.ratings.items, "item")
-        predicted = self.scorer.predict(self._newcomer(tastes), np.zeros_like(codes), codes)
-        return predicted.astype(float).clip(*self.ratings.scale)
-
-    def similar(self, item: Any, n: int = 10) -> pd.DataFrame:
-        """The nearest items: item, similarity and, from a model that lists items nobody has yet, new."""
-        (code,) = codes_of([item], self.ratings.items, "item")
-        codes, similarities = self.space.nearest("items", code, checked_length(n))
-        frame = pd.DataFrame({"item": self.ratings.items[codes], "similarity": similarities})
-        return (
-            frame
-            if self.ratings.new_items is None
-            else frame.assign(new=self.ratings.item_counts[codes] == 0)
+        codes, batch = (
+            codes_of(items, self.ratings.items, "item"),
+            newcomer_batch(self.ratings, *read_tastes(self.ratings, tastes)[:2]),
         )
+        return self.scorer.predict(batch, np.zeros_like(codes), codes).astype(float).clip(*self.ratings.scale)
+
+    def together(
+        self,
+        items: Any = None,
+        n: int = 10,
+        *,
+        basket: bool = False,
+        categories: Collection[str] | None = None,
+        allow: Collection[Any] | None = None,
+        block: Collection[Any] | None = None,
+        niche: float = 0.0,
+        unknown: Unknown = "error",
+    ) -> pd.DataFrame:
+        """What is bought together with one item, with each of many, or with all: source, rank, item, score.
+
+        With `basket`, the items get one list between them, of add-ons. With `unknown="trending"`, unknown
+        items are skipped, and a list that would be empty holds trending items.
+        """
+        return self.item_lists("together", items, n, basket, Rules.among(locals()), unknown).to_frame(
+            "source"
+        )
+
+    def similar(
+        self,
+        item: Any = None,
+        n: int = 10,
+        *,
+        basket: bool = False,
+        categories: Collection[str] | None = None,
+        allow: Collection[Any] | None = None,
+        block: Collection[Any] | None = None,
+        niche: float = 0.0,
+        unknown: Unknown = "error",
+    ) -> pd.DataFrame:
+        """The nearest items to one: item, similarity and, from a model that lists items nobody has yet, new.
+
+        For a list of items, or for all, the table is that of `together`, and so are the keywords.
+        """
+        is_one = isinstance(item, str | Number)
+        listed = self.item_lists(
+            "similar", [item] if is_one else item, n, basket, Rules.among(locals()), unknown
+        )
+        if not is_one:
+            return listed.to_frame("source")
+        columns = {"item": texts_at(self.ratings.items, listed.items), "similarity": listed.scores}
+        if self.ratings.new_items is not None:
+            columns["new"] = self.ratings.item_counts[listed.items] == 0
+        return quick_frame(columns, listed.attrs)
+
+    def item_lists(
+        self, relation: Relation, items: Any, n: int, basket: bool, rules: Rules, unknown: Unknown = "error"
+    ) -> Lists:
+        """`together` or `similar`, with the rules in one object, and before they are a table."""
+        ratings, falls_back = self.ratings, _falls_back(unknown)
+        if relation not in ("together", "similar"):
+            raise InputError(f"relation is {relation!r}. Use 'together' or 'similar'.")
+        if items is None and basket:
+            raise InputError("A basket needs its items. Name them, or leave out basket.")
+        if items is None:
+            codes = np.arange(len(ratings.items), dtype=np.int32)
+        else:
+            codes = codes_of(items, ratings.items, "item", falls_back)
+        of_items = (
+            self.baskets.scores if relation == "together" else partial(self.space.similarities, "items")
+        )
+        listed = item_lists(of_items, ratings, codes, basket, checked_length(n), rules)
+        if falls_back and not (len(codes) and listed.lengths().all() and (codes >= 0).all()):
+            ids = ratings.items if items is None else as_ids(items)
+            return filled(listed, self._trending.space.scorer, ratings, ids, codes, basket, n, rules)
+        return listed
 
     def similar_users(self, user: Any, n: int = 10) -> pd.DataFrame:
         """The nearest users: user, similarity."""
@@ -211,6 +316,16 @@ class Recommender:
         frame = pd.DataFrame({**own, "weight": found.weights[filled], "basis": BASES[found.bases.item()]})
         return frame.assign(disliked=disliked(own["value"], self.ratings)) if n is None else frame
 
+    def refit(self, ratings: Ratings) -> "Recommender":
+        """The same model and settings, trained afresh on other ratings. The item file carries over."""
+        model: Any = self.model  # models are built on this module, so it can't name their type
+        return replace(model.fit(self.with_its_item_file(ratings), repeats=self.repeats), focus=self.focus)
+
+    def with_its_item_file(self, ratings: Ratings) -> Ratings:
+        """Other ratings with this model's item file, unless they have one of their own."""
+        lacks_one = isinstance(ratings, Ratings) and self.ratings.has_item_file and not ratings.has_item_file
+        return ratings.with_catalog(self.ratings.catalog) if lacks_one else ratings
+
     def save(self, path: archive.PathLike | IO[bytes]) -> None:
         """One file with the model, its settings and its training data. `recsys.load` opens it."""
         archive.write(path, self)
@@ -235,57 +350,50 @@ class Recommender:
         user, item = np.broadcast_arrays(user, item)
         return user.copy(), item.copy()
 
-    def _newcomer(self, tastes: Tastes) -> UserBatch:
-        has_ratings, (low, high) = self.ratings.kind == "ratings", self.ratings.scale
-        liked = high if has_ratings else 1.0
-        if not isinstance(tastes, Mapping | pd.Series):
-            tastes = dict.fromkeys(as_ids(tastes).drop_duplicates(keep="last"))
-        codes = codes_of(list(tastes.keys()), self.ratings.items, "item")
-        given = pd.Series([liked if value is None else value for _, value in tastes.items()], dtype=object)
-        values = pd.to_numeric(given, errors="coerce").to_numpy(float)
-        valid = (low <= values) & (values <= high) if has_ratings else (values > 0) & np.isfinite(values)
-        if (wrong := ~valid & given.notna().to_numpy()).any():
-            wanted = f"a rating from {low:g} to {high:g}" if has_ratings else "a count above 0"
-            raise InputError(f"The value for item “{self.ratings.items[codes[wrong][0]]}” must be {wanted}.")
-        values, count = values.astype(np.float32), len(self.ratings.items)
-        distinct, first = np.unique(codes, return_index=True)
-        matrix = csr_array((values[first], distinct, np.array([0, len(first)], dtype=np.int32)), (1, count))
-        # The items are taken to have come just now, in the order given.
-        steps = np.arange(len(codes), dtype=np.int32)[::-1]
-        ages = np.zeros_like(values) if self.ratings.has_times else steps.astype(np.float32)
-        timeline = Timeline(np.array([0, len(codes)]), codes, values, ages, steps, count)
-        return UserBatch(Newcomer(matrix, timeline), np.zeros(1, np.int32))
+    def _counting(self, counts: CountScorer) -> Explainer:
+        return Explainer(EmbeddingSpace(counts, self.ratings))
+
+    @cached_property
+    def _trending(self) -> Explainer:
+        return self._counting(trending(self.ratings))
+
+    @cached_property
+    def _offsets(self) -> dict[bool, Array]:
+        """By whether popularity only breaks ties."""
+        return {plain: item_offsets(self.scorer, self.ratings, by_rating=plain) for plain in (False, True)}
 
     def _top_n(
         self,
         explainer: Explainer,
         batch: UserBatch,
-        ids: pd.Index,
-        seen: tuple[csr_array, ...],
+        owners: Any,
         n: int,
         reasons: int,
         rules: Rules,
-    ) -> pd.DataFrame:
-        scorer = explainer.space.scorer
-        if rules.repeats is None:
-            rules = replace(rules, repeats=self.repeats)
+        seen: tuple[csr_array, ...] = (),
+        refused: tuple[csr_array, ...] = (),
+    ) -> Lists:
+        scorer, repeats = explainer.space.scorer, self.repeats if rules.repeats is None else rules.repeats
         if rules.order == "rating" and not scorer.ranks_by_rating():
             raise InputError(
                 f"{self.model.title} can't order by predicted rating. Use a model such as SVDpp."
             )
-        refused = self.ratings.refused if batch.known else ()
-        items, scores = rules.ranker(scorer, self.ratings, seen, refused).top(batch, checked_length(n))
-        filled = items != NOTHING
-        row, place = np.nonzero(filled)
-        listed = {"user": ids.take(batch.rows[row]), "rank": place + 1}
-        listed |= {"item": self.ratings.items.take(items[filled]), "score": scores[filled]}
-        frame = pd.DataFrame(listed, copy=False)
-        if reasons:
-            cited, bases = reason_ids(explainer, batch, items, reasons)
-            frame = frame.assign(because=cited[filled.ravel()], basis=BASES.take(bases[filled.ravel()]))
-        if note := rules.shortfall(self.ratings, n, filled.sum(axis=1)):
-            frame.attrs["note"] = note
-        return frame
+        offsets = self._offsets[rules.order == "rating" or not scorer.ranks_by_rating()]
+        ranker = rules.ranker(scorer, self.ratings, offsets, refused if repeats else seen + refused)
+        items, scores = ranker.top(batch, checked_length(n))
+        cited = reason_items(explainer, batch, items, reasons) if reasons else None
+        listed = Lists.of(owners, self.ratings.items, items, scores, cited)
+        if len(listed.items) < n * len(batch):
+            listed.attrs["note"] = replace(rules, repeats=repeats or not seen).shortfall(
+                self.ratings, n, listed.lengths()
+            )
+        return listed
+
+
+def _falls_back(unknown: Unknown) -> bool:
+    if unknown not in ("error", "trending"):
+        raise InputError(f"unknown is {unknown!r}. Use 'error' or 'trending'.")
+    return unknown == "trending"
 
 
 def checked_length(n: int) -> int:

@@ -1,6 +1,6 @@
 """Business rules for a list."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -8,11 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array
-from recsys.data.ids import among, as_ids
+from recsys.data.ids import as_ids, codes_of
 from recsys.data.ratings import Ratings
 from recsys.data.wording import counted
 from recsys.errors import InputError
-from recsys.recommending.ranking import TopNRanker, item_offsets
+from recsys.recommending.ranking import TopNRanker
 from recsys.recommending.scorer import Scorer
 
 Order: TypeAlias = Literal["default", "rating"]
@@ -38,13 +38,19 @@ class Rules:
         if self.order not in ("default", "rating"):
             raise InputError(f"order is {self.order!r}. Use 'default' or 'rating'.")
 
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "Rules":
+        """The rules among a function's arguments."""
+        return cls(**{name: arguments[name] for name in cls.__dataclass_fields__ if name in arguments})
+
     def ranker(
-        self, scorer: Scorer, ratings: Ratings, seen: tuple[csr_array, ...], refused: tuple[csr_array, ...]
+        self, scorer: Scorer, ratings: Ratings, offsets: Array, excluded: tuple[csr_array, ...]
     ) -> TopNRanker:
-        offsets = item_offsets(scorer, ratings, by_rating=self.order == "rating")
-        offsets[~self.qualifying(ratings)] = -np.inf
-        rarity = self._rarity(ratings.item_counts) if self.niche else None
-        return TopNRanker(scorer, offsets, refused if self.repeats else seen + refused, rarity)
+        if not (self.categories is self.allow is self.block is None):
+            offsets = np.where(self.qualifying(ratings), offsets, np.float32(-np.inf))
+        return TopNRanker(
+            scorer, offsets, excluded, self._rarity(ratings.item_counts) if self.niche else None
+        )
 
     def _rarity(self, counts: Array) -> Array:
         popularity = np.log1p(counts)
@@ -62,10 +68,11 @@ class Rules:
                 known = ", ".join(catalog.category_names[:8]) or "none, so add a file of item names"
                 raise InputError(f"There is no category “{unknown[0]}”. The largest categories: {known}.")
             qualifies &= catalog.in_categories(items, wanted)
-        if self.allow is not None:
-            qualifies &= among(items, as_ids(self.allow))
-        if self.block is not None:
-            qualifies &= ~among(items, as_ids(self.block))
+        for ids, is_wanted in ((self.allow, True), (self.block, False)):
+            if ids is not None:
+                named = np.zeros(len(items) + 1, dtype=bool)  # the last stands for all unknown ids
+                named[codes_of(ids, items, "item", allow_unknown=True)] = True
+                qualifies &= named[:-1] == is_wanted
         return qualifies
 
     def shortfall(self, ratings: Ratings, n: int, lengths: Array) -> str:

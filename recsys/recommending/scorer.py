@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from recsys.compute.arrays import Array, is_stored
+from recsys.compute.arrays import Array, is_stored, rows_of
+from recsys.compute.products import block_size
+from recsys.compute.top_n import best_columns, mask_seen
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
 from recsys.data.storable import storable
@@ -57,7 +59,8 @@ class UserBatch:
         return len(self.rows)
 
     def __getitem__(self, part: slice) -> "UserBatch":
-        return UserBatch(self.source, self.rows[part])
+        rows = self.rows[part]
+        return self if len(rows) == len(self) else UserBatch(self.source, rows)
 
     @property
     def known(self) -> bool:
@@ -66,7 +69,8 @@ class UserBatch:
     @cached_property
     def history(self) -> csr_array:
         """Their merged values, with a row for each user."""
-        return self.source.matrix[self.rows]
+        matrix = self.source.matrix
+        return matrix if matrix.shape[0] == len(self) == 1 else rows_of(matrix, self.rows)
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -120,6 +124,17 @@ class Scorer(ABC):
     def scores_for_lists(self, batch: UserBatch, exclusions: Exclusions, n: int) -> Array:
         """`scores`, from a scorer that may rule out all but n or more of the items that are not excluded."""
         return self.scores(batch)
+
+    def best(self, batch: UserBatch, exclusions: Exclusions, n: int) -> tuple[Array, Array]:
+        """Each user's n best items that are not excluded, and their scores with the offsets."""
+        scores = self.scores_for_lists(batch, exclusions, n)
+        for seen in exclusions.seen:
+            mask_seen(scores, batch.rows, seen)
+        return best_columns(scores, exclusions.offsets, n)
+
+    def block_size(self, items: int) -> int:
+        """How many users to give `best` at a time."""
+        return block_size(items)
 
     def relative_scores(self, batch: UserBatch, items: Array | None = None) -> Array:
         """Scores that can be compared between users, for their `items` (users × places) or for all."""

@@ -7,9 +7,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
-from recsys.compute.arrays import Array, with_values
+from recsys.compute.arrays import Array, rows_of, with_values
 from recsys.compute.parallel import serial_blas
-from recsys.compute.products import sparse_product
+from recsys.compute.products import all_dots, sparse_product
 from recsys.compute.simd import as_rows
 from recsys.compute.top_n import NOTHING, best_columns
 from recsys.data.preference import Preference
@@ -18,6 +18,7 @@ from recsys.recommending.scorer import Scorer
 
 Side: TypeAlias = Literal["users", "items"]
 
+_SIDES: tuple[Side, Side] = "users", "items"
 _STAND_IN_FACTORS = 32
 # A row learned from a couple of ratings can point anywhere, so its similarity is discounted.
 _SHRINKAGE = 3
@@ -44,24 +45,37 @@ class EmbeddingSpace:
     def directions(self, side: Side, rows: Array | slice = slice(None)) -> Array:
         return self._item_directions[rows] if side == "items" else _unit_rows(self.vectors(side)[rows])
 
-    def nearest(self, side: Side, code: int, n: int) -> tuple[Array, Array]:
-        """The n nearest, by the cosine of the words, the factors or, without either, the data itself."""
-        words = self.scorer.item_features() if side == "items" else None
-        if words is not None:
-            cosines = words @ words[[code]].toarray()[0]
-        elif self.learned:
+    def similarities(self, side: Side, codes: Array) -> Array:
+        """`codes` × all: the cosine of the words, the factors or, without either, the data itself."""
+        if side == "items" and (words := self.scorer.item_features()) is not None:
+            return np.ascontiguousarray((words @ words[codes].toarray().T).T, dtype=np.float32)
+        if self.learned:
             directions = self.directions(side)
-            cosines = directions @ directions[code]
+            cosines = all_dots(directions[codes], directions)
         else:
             rows, columns = self._weights if side == "users" else self._weights[::-1]
-            lengths = np.sqrt(rows.power(2).sum(axis=1)) + 1e-12
-            cosines = sparse_product(rows, columns, slice(code, code + 1))[0] / (lengths * lengths[code])
-        counts = self.counts(side)
-        offsets = np.zeros(len(counts), dtype=np.float32)
-        offsets[code] = -np.inf
-        discounted = cosines * counts / (counts + _SHRINKAGE) if words is None else cosines
-        codes, similarities = best_columns(discounted[None], offsets, min(n, len(counts)))
+            lengths = self._lengths[side]
+            cosines = sparse_product(rows_of(rows, codes), columns) / (lengths * lengths[codes, None])
+        cosines *= self._discounts[side]
+        return cosines
+
+    def nearest(self, side: Side, code: int, n: int) -> tuple[Array, Array]:
+        """The codes of the n most similar, and their similarities."""
+        scores = self.similarities(side, np.array([code]))
+        scores[0, code] = -np.inf
+        codes, similarities = best_columns(scores, np.zeros(scores.size, np.float32), min(n, scores.size))
         return codes[codes != NOTHING], similarities[codes != NOTHING]
+
+    @cached_property
+    def _discounts(self) -> dict[Side, Array]:
+        return {
+            side: (self.counts(side) / (self.counts(side) + _SHRINKAGE)).astype(np.float32) for side in _SIDES
+        }
+
+    @cached_property
+    def _lengths(self) -> dict[Side, Array]:
+        squares = (rows.power(2).sum(axis=1) for rows in self._weights)
+        return {side: np.sqrt(each) + np.float32(1e-12) for side, each in zip(_SIDES, squares, strict=True)}
 
     @cached_property
     def _learned(self) -> tuple[Array, Array] | None:

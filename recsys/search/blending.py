@@ -7,11 +7,11 @@ import numpy as np
 from recsys.compute.arrays import Array
 from recsys.compute.parallel import parallel_map, spans
 from recsys.compute.products import block_size
-from recsys.compute.top_n import NOTHING, best_columns
+from recsys.compute.top_n import NOTHING, best_columns, mask_seen
 from recsys.models.blend import Blend
 from recsys.models.model import Model
 from recsys.recommending.metrics import Evaluator
-from recsys.recommending.ranking import item_offsets, mask_seen
+from recsys.recommending.ranking import item_offsets
 from recsys.recommending.scorer import Scorer, UserBatch, inverse_norms
 from recsys.search.validation import Trial, ValidationExperiment
 

@@ -99,3 +99,28 @@ def test_several_files_and_a_doubt_on_the_command_line(run, files):
     files[0].with_name("b.csv").write_text(",Heat,Up\nCy,,2\n")
     assert "Confirm that with --read swap=False" in run("recommend a.csv b.csv")[0]
     assert run("recommend a.csv b.csv --model popularity --read swap=False")[1].count("\n") == 4
+
+
+def test_next_weeks_data_refits_the_saved_choice_without_a_search(run, files, monkeypatch):
+    header, *rows = files[0].read_text().splitlines(True)
+    files[0].with_name("old.csv").write_text("".join([header, *rows[:-300]]))
+    run("recommend old.csv --names movies.csv --effort quick --save shop.recsys -o old.jsonl")
+    saved = recsys.load("shop.recsys")
+    monkeypatch.setattr(cli, "search", None)
+    status, out = run("recommend ratings.csv --model shop.recsys --save shop.recsys -o -")
+    table, refitted = pd.read_csv(io.StringIO(out), dtype="str"), recsys.load("shop.recsys")
+    assert not status and (refitted.model, refitted.focus) == (saved.model, True)
+    assert table["item"].tolist() == saved.model.fit(refitted.ratings).recommend()["item"].tolist()
+    assert len(refitted.ratings) == len(rows) and table["name"].str.contains("film").all()
+
+
+def test_lists_of_items_and_an_unknown_ending(run):
+    every = pd.read_csv(io.StringIO(run("recommend ratings.csv --lists together -n 3")[1]))
+    assert list(every) == ["source", "source_name", "rank", "item", "name", "score"]
+    expected = recsys.Popularity().fit(recsys.read_ratings("ratings.csv")).together(n=3)
+    assert every["item"].astype("str").tolist() == expected["item"].tolist()
+    out = run("recommend ratings.csv --model als --lists similar --item 0 --item 3 --basket --format jsonl")[
+        1
+    ]
+    assert (pd.read_json(io.StringIO(out), lines=True)["item"] % 3 == 0).all()
+    assert "format of “top.txt”" in run("recommend ratings.csv -o top.txt")[0]

@@ -14,6 +14,7 @@ import recsys
 from recsys.data.storable import BY_TAG
 from recsys.embedding import maps
 from recsys.recommending import export
+from recsys.recommending.tables import as_text
 from recsys.storage import archive
 from tests.data import planted, ratings_of
 
@@ -135,3 +136,48 @@ def test_every_tag_of_format_1_still_names_a_type():
         EASE EASEScorer FactorScorer ItemCF ItemScorer LFM LeastSquares Map Note Outcome Popularity Preference
         Ratings Reading Recommender SVDpp Search Split Trial UserCF UserScorer Woodbury"""
     assert set(tags.split()) <= BY_TAG.keys() and BY_TAG["Map"].cls is maps.Map
+
+
+@pytest.mark.parametrize("ending", ["csv.gz", "xlsx", "jsonl", "parquet"])
+def test_every_format_holds_the_same_lists_as_text(ending, tmp_path):
+    ids = ["007", "=1+1", "http://a.test", "电影", "1e5"]
+    rows = [(user, item, 1) for k, user in enumerate(ids) for item in (ids[k], ids[k - 1])]
+    fitted, path = recsys.ItemCF().fit(ratings_of(rows, "interactions")), tmp_path / f"top.{ending}"
+    for write, expected in (
+        (recsys.export_lists, fitted.recommend()),
+        (recsys.export_item_lists, fitted.together()),
+    ):
+        write(fitted, path)
+        table = {
+            "csv.gz": lambda: pd.read_csv(path, dtype={"item": "str"}).replace("'=1+1", "=1+1"),
+            "xlsx": lambda: pd.read_excel(path, dtype={"item": "str"}, engine="openpyxl"),
+            "jsonl": lambda: pd.read_json(path, lines=True, dtype=False),
+            "parquet": lambda: pd.read_parquet(path),
+        }[ending]()
+        assert table["item"].tolist() == expected["item"].tolist()
+        assert table["score"].tolist() == pytest.approx(expected["score"].tolist(), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("text", "guarded"),
+    [
+        *((f"{sign}A1", f"'{sign}A1") for sign in "＝＋－＠"),
+        ("tea;=1+1", "tea;'=1+1"),
+        ('a, "@x\n-2+3|b', "a,' \"@x\n'-2+3|b"),
+        ("\u3000=A1", "'\u3000=A1"),
+        *((text, text) for text in ("-5", "Sale, -20%", "Spider-Man, The", "a=b")),
+    ],
+)
+def test_the_spreadsheet_guard(text, guarded):
+    assert as_text(pd.Series([text, "plain"], dtype="str")).tolist() == [guarded, "plain"]
+
+
+def test_an_unknown_ending_and_an_overfull_sheet_are_refused_before_anything_is_written(fitted, tmp_path):
+    for name, n, cause in (
+        ("top.txt", 10, "format of “top"),
+        ("top", 10, "format of"),
+        ("top.xlsx", 9000, "a sheet holds"),
+    ):
+        with pytest.raises(recsys.InputError, match=cause):
+            recsys.export_lists(fitted, tmp_path / name, n)
+    assert not list(tmp_path.glob("top*"))

@@ -24,6 +24,7 @@ LAYERS = """
     recsys.evaluation
     recsys.search
     recsys.service
+    recsys.service.http
     recsys
     pages.common.charts
     pages.common

@@ -34,3 +34,10 @@ def test_the_readers_take_every_option(function):
 )
 def test_every_list_takes_every_rule(function):
     assert asdict(Rules()).items() <= defaults_of(function).items()
+
+
+@pytest.mark.parametrize(
+    "function", [recsys.Recommender.together, recsys.Recommender.similar, recsys.export_item_lists]
+)
+def test_lists_for_items_take_every_rule_that_needs_no_user(function):
+    assert asdict(Rules()).keys() - defaults_of(function).keys() == {"repeats", "order"}

@@ -133,7 +133,7 @@ def test_guests_are_no_user_but_count_for_trends():
     text = "customer,product,order,date\na,old,1,2024-01-08\nb,old,2,2024-01-08\nc,hot,3,2024-01-08\n"
     text += "guest,hot,4,2024-01-08\nguest,hot,4,2024-01-08\n,hot,5,2024-01-01\n,hot,6,2024-02-01\n"
     train, _ = recsys.Split(date="2024-01-09").parts(reading(text).ratings)
-    assert recsys.Trending(half_life=7).counts(train).tolist() == [2, 1 + 1 + 0.5]
+    assert recsys.Trending(half_life=7).fit(train).scorer.counts.tolist() == [2, 1 + 1 + 0.5]
 
 
 def test_event_types_have_weights_and_removals_take_back():

@@ -52,6 +52,7 @@ CATEGORY = _ranked(
 )
 EVENT = _ranked("event eventtype eventname action behavior behaviour interaction type transactiontype")
 ORDER = _ranked("order invoice basket receipt transaction bestellung commande pedido 订单")
+SESSION = _ranked("session")
 STATUS = _ranked("status 状态")
 REVIEW = _ranked("text review reviewtext body content")
 

@@ -187,12 +187,7 @@ class _Guess:
             _first(c for c in filled if words.key(c.heading) == "name" and c.mostly(_ORDER_NAME.search)),
         )
         self.offer("order_id", best(filled, words.match_order))
-        self.offer(
-            "session",
-            _first(
-                c for c in self.free if "session" in words.tokens(c.heading) and not c.is_scale and c.is_whole
-            ),
-        )
+        self.offer("session", best(self.free, partial(words.match_id, words=words.SESSION)))
         self.offer("status", _first(status_columns(self.table.columns)))
         # A bare “type” may be the item's.
         events = [
