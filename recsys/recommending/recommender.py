@@ -1,6 +1,6 @@
 """A trained model's lists, predictions and explanations, in the data's own ids."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from numbers import Integral, Number
@@ -135,6 +135,7 @@ class Recommender:
         if users is None:
             codes = np.arange(len(ratings.users), dtype=np.int32)
         else:
+            users = list(users) if isinstance(users, Iterator) else users
             codes = codes_of(users, ratings.users, "user", _falls_back(unknown))
         if not (known := codes >= 0).all():
             ids, strangers = as_ids(users), np.zeros((~known).sum(), dtype=np.int32)

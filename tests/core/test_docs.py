@@ -1,11 +1,14 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+import recsys
 
 ROOT = Path(__file__).parents[2]
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,7 +28,9 @@ def test_python_examples(path, files, monkeypatch, capsys):
 
 
 def test_command_examples(files):
-    """`recsys app` runs until it is stopped; the browser tests cover it."""
+    """`recsys app` and `serve` run until they are stopped; other tests cover them."""
+    shutil.copy(files[0], files[0].with_name("new.csv"))
+    recsys.ALS().fit(recsys.read_ratings(files[0])).save(files[0].with_name("model.recsys"))
     lines = [line for path in DOCS for block in blocks(path, "sh") for line in block.splitlines()]
     for line in (line for line in lines if re.match("recsys (compare|recommend)", line)):
         subprocess.run([sys.executable, "-m", *line.split()], cwd=files[0].parent, check=True)
