@@ -2,10 +2,12 @@
 
 import os
 import shlex
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -35,6 +37,7 @@ cli = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 
 
@@ -42,6 +45,7 @@ def option(help: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, help=help, **more)
 
 
+_LONG_SECONDS = 30
 _MODEL_HELP = f"auto, or one of {', '.join(recsys.MODELS)}; settings follow commas, as in als,factors=32."
 ReadOptions = Annotated[
     list[str] | None,
@@ -51,8 +55,24 @@ ReadOptions = Annotated[
 ]
 Names = Annotated[Path | None, option("A file of item names and categories.")]
 EffortOption = Annotated[Effort, option("How long Auto searches.")]
-Seed = Annotated[int, option("Fixes Auto's and the split's random choices.")]
+Seed = Annotated[int, option("Fixes the random choices of the split, of Auto and of each model.")]
 Cluster = Annotated[str | None, option("A Dask scheduler to run trials and folds on.", metavar="ADDRESS")]
+
+
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        print(f"Recsys Lab {metadata.version('recsys-lab')}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _program(
+    version: Annotated[
+        bool, option("Show the version.", "--version", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    # As an exception, so that files that are half written are cleared away.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
 @cli.command()
@@ -102,11 +122,11 @@ def compare(
 ) -> None:
     """Train models on one split, and say which is best."""
     rule = recsys.Split(method=split, test_size=test_size, seed=seed, date=date, days=days)
-    models = [from_spec(spec) for spec in model or () if spec.lower() != "auto"]
+    models = [_model(spec, seed) for spec in model or () if spec.lower() != "auto"]
     experiment = recsys.Experiment(ratings := _with_names(_ratings(files, read), names), rule, repeats)
     experiment.evaluator_for(liked_above)
     if not model:
-        models = list(_suitable(experiment))
+        models = _suitable(experiment, seed)
     elif len(models) < len(model):
         models += _search(experiment.train, effort, seed, cluster, repeats, experiment.rule).winners
     shared: dict[str, Any] = {"repeats": repeats, "liked_above": liked_above, "executor": cluster}
@@ -115,7 +135,7 @@ def compare(
     sections, verdict = [formatted(comparison.table).to_string(), comparison.method], comparison.verdict
     if folds:
         models = [each.model for each in comparison.outcomes.values()]
-        with _bar("Testing again") as show:
+        with _bar("Testing again") as show, _optional("Testing again"):
             if experiment.rule.method == "random":
                 table = recsys.cross_validate(
                     models, ratings, folds, seed, split=rule, on_progress=show, **shared
@@ -180,7 +200,7 @@ def recommend(
     earlier = recsys.load(earlier_file) if earlier_file else None
     # What is bought together needs no model.
     spec = model or ("popularity" if lists == "together" and not save else "auto")
-    chosen = None if earlier or spec.lower() == "auto" else from_spec(spec)
+    chosen = None if earlier or spec.lower() == "auto" else _model(spec, seed)
     ratings = _with_names(saved.ratings if saved else _ratings(files, read), names)
     ratings = earlier.with_its_item_file(ratings) if earlier else ratings
     if repeats is None:
@@ -290,13 +310,31 @@ def _check_targets(targets: list[Path], sources: list[Path]) -> None:
             raise recsys.InputError(f"{target} would be overwritten. Write to another file.")
 
 
-def _suitable(experiment: recsys.Experiment) -> Iterator[recsys.Model]:
-    for model in (kind() for kind in recsys.MODELS.values() if experiment.can_use(kind())):
-        try:
-            model.check(experiment.train)
-            yield model
-        except recsys.TrainingError as error:
-            _say(f"Left out: {error}")
+def _model(spec: str, seed: int) -> recsys.Model:
+    model = from_spec(spec)
+    return model if "seed=" in spec else model.with_settings(seed=seed)
+
+
+def _suitable(experiment: recsys.Experiment, seed: int) -> list[recsys.Model]:
+    """Every model that suits, but for one that would take longer than all the others together."""
+    models = [
+        kind().with_settings(seed=seed) for kind in recsys.MODELS.values() if experiment.can_use(kind())
+    ]
+    seconds = {model: model.estimated_seconds(experiment.train) for model in models}
+    slowest = max(models, key=seconds.__getitem__)
+    if seconds[slowest] > max(_LONG_SECONDS, sum(seconds.values()) / 2):
+        _say(f"Skipped {slowest.title}, at about {seconds[slowest]:,.0f} s. Ask for it with --model.")
+        models.remove(slowest)
+    return models
+
+
+@contextmanager
+def _optional(step: str) -> Iterator[None]:
+    """A step whose failure must not cost the results so far."""
+    try:
+        yield
+    except (recsys.TrainingError, MemoryError) as error:
+        _say(f"{step} failed. {str(error) or 'The memory ran out.'}")
 
 
 def _search(

@@ -18,7 +18,8 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from recsys.compute.arrays import Array
-from recsys.errors import Cancelled
+from recsys.compute.machine import core_count
+from recsys.errors import Cancelled, InputError
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -51,8 +52,9 @@ def stop_if_cancelled() -> None:
 
 
 def thread_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, min(int(os.environ.get("RECSYS_THREADS", cores)), _MOST_THREADS))
+    if (given := os.environ.get("RECSYS_THREADS", "").strip()) and not given.isdecimal():
+        raise InputError(f"RECSYS_THREADS is {given!r}. Set it to a whole number, or leave it empty.")
+    return max(1, min(int(given or core_count()), _MOST_THREADS))
 
 
 @cache

@@ -10,7 +10,7 @@ import pandas as pd
 
 from recsys.compute.arrays import Array
 from recsys.data.ids import among
-from recsys.data.storable import storable
+from recsys.data.storable import require_shapes, storable
 
 CATEGORY_SEPARATOR = "|"
 
@@ -32,6 +32,10 @@ class Catalog:
     unmatched: int = 0
     details: pd.Index | None = None
     unlisted: pd.Index | None = None
+
+    def check_stored(self) -> None:
+        columns = self.items.unique(), self.names, self.categories, self.details
+        require_shapes(*((column, self.items.shape) for column in columns))
 
     def __len__(self) -> int:
         return len(self.items) - self.unmatched

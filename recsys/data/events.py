@@ -12,7 +12,7 @@ import pandas as pd
 from recsys.compute.arrays import Array, group_maxima, read_only, run_starts, stable_order
 from recsys.compute.parallel import parallel_map, spans
 from recsys.data.ids import Ids
-from recsys.data.storable import storable
+from recsys.data.storable import require_shapes, storable
 
 Kind: TypeAlias = Literal["ratings", "interactions"]
 
@@ -44,6 +44,12 @@ class Events:
         object.__setattr__(self, "values", read_only(self.values, "float64"))
         if self.times is not None:
             object.__setattr__(self, "times", read_only(self.times, "datetime64[ms]"))
+
+    def check_stored(self) -> None:
+        codes = (
+            ids and ids.codes for ids in (self.users, self.items, self.orders, self.types, self.sessions)
+        )
+        require_shapes(*((column, (len(self),)) for column in (self.values, self.times, *codes)))
 
     def __len__(self) -> int:
         return len(self.values)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from recsys.compute.arrays import Array, read_only
-from recsys.data.storable import storable
+from recsys.data.storable import require_codes, require_shapes, storable
 from recsys.errors import UnknownIdError
 
 _FEW = 100
@@ -25,6 +25,10 @@ class Ids:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "codes", read_only(self.codes, "int32"))
+
+    def check_stored(self) -> None:
+        require_shapes((self.codes, (len(self.codes),)), (self.labels.unique(), self.labels.shape))
+        require_codes(self.codes, len(self.labels))
 
     @classmethod
     def of(cls, column: Any) -> "Ids":

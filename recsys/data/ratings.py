@@ -14,6 +14,7 @@ from recsys.data.events import Events, Kind
 from recsys.data.features import item_features
 from recsys.data.storable import storable
 from recsys.data.timeline import Timeline
+from recsys.errors import InputError
 
 _USUAL_TOPS = (1, 5, 10, 20, 100)
 
@@ -234,3 +235,12 @@ class Ratings:
     def to_frame(self) -> pd.DataFrame:
         """One row for each pair: user, item, value and, where there is one, the latest time."""
         return replace(self.log.pairs, orders=None, types=None, sessions=None).to_frame()
+
+
+def require_ratings(*given: object) -> None:
+    for each in given:
+        if not isinstance(each, Ratings):
+            raise InputError(
+                f"This takes Ratings, and got a {type(each).__name__}. Pass your file or DataFrame to "
+                "recsys.read_ratings first."
+            )

@@ -11,7 +11,7 @@ from recsys.compute.arrays import Array
 from recsys.data import holdout
 from recsys.data.events import DAY
 from recsys.data.horizon import FEWEST_RETURNING, choose_horizon, last_days, window_start
-from recsys.data.ratings import Ratings
+from recsys.data.ratings import Ratings, require_ratings
 from recsys.data.settings import Settings, setting
 from recsys.data.storable import storable
 from recsys.data.wording import counted
@@ -50,6 +50,7 @@ class Split(Settings):
 
     def resolved(self, ratings: Ratings) -> "Split":
         """The same split with nothing left to choose. A forward one becomes a date and a number of days."""
+        require_ratings(ratings)
         log = ratings.log
         if not ratings.has_times and (self.date or self.days or self.method in ("forward", "date", "latest")):
             raise InputError(

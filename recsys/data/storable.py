@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from recsys.errors import InputError
 
@@ -38,3 +38,18 @@ def storable(tag: str, /, **stored_names: str) -> Callable[[type[Stored]], type[
     if not isinstance(tag, str):
         raise InputError('storable needs a tag. Write @storable("my_package.MyModel").')
     return register
+
+
+def require_shapes(*pairs: tuple[Any, tuple[int, ...]]) -> None:
+    """Raise unless each array is None or has its shape. Kernels check no bounds themselves."""
+    for array, shape in pairs:
+        if array is not None and array.shape != shape:
+            raise InputError(
+                f"An array has the shape {array.shape} where {shape} is needed. Save the model again."
+            )
+
+
+def require_codes(codes: Any, count: int) -> None:
+    """Raise unless these are positions among `count`."""
+    if codes.dtype.kind not in "iu" or (codes.size and not 0 <= codes.min() <= codes.max() < count):
+        raise InputError("An array points outside the one that it belongs to. Save the model again.")

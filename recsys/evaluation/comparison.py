@@ -1,7 +1,8 @@
 """Runs on one split, side by side, with a verdict and findings in plain words."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,13 +13,14 @@ from recsys.compute.workers import OnShare, run_all
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
 from recsys.data.wording import distinct, listed
+from recsys.errors import TrainingError
 from recsys.evaluation.bootstrap import Leaderboard
 from recsys.evaluation.definitions import METRICS
 from recsys.evaluation.evidence import Evidence
 from recsys.evaluation.experiment import Experiment, Outcome
 from recsys.evaluation.verdict import verdict
 from recsys.models import Baseline, BuyAgain, Popularity, Trending
-from recsys.models.model import Model
+from recsys.models.model import Model, require_models
 from recsys.recommending.metrics import ANY_RATING, Evaluation, Evaluator
 
 BASELINES = (Popularity(), Trending(), BuyAgain(), Baseline())
@@ -30,11 +32,12 @@ def baselines_for(ratings: Ratings) -> list[Model]:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`outcomes` are by name, and all come from `experiment`."""
+    """`outcomes` are by name, and all come from `experiment`. `left_out` says why others have none."""
 
     experiment: Experiment
     outcomes: Mapping[str, Outcome]
     liked_above: float | None = None
+    left_out: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def evaluator(self) -> Evaluator:
@@ -113,7 +116,8 @@ class Comparison:
         for name in self.evaluations:
             for finding in self._findings_for(name):
                 found.setdefault(finding, []).append(name)
-        return [f"{listed(names)}: {finding}" for finding, names in found.items()]
+        failures = [f"{name} is left out. {why}" for name, why in self.left_out.items()]
+        return failures + [f"{listed(names)}: {finding}" for finding, names in found.items()]
 
     def by_history(self) -> pd.DataFrame:
         """NDCG for up to five groups of users, by their training rows: history, users, model, ndcg."""
@@ -177,12 +181,12 @@ def _overfits(outcome: Outcome) -> bool:
 
 
 def by_label(models: Iterable[Model]) -> dict[str, Model]:
-    models = list(models)
+    models = require_models(models)
     return dict(zip(distinct(model.label(models) for model in models), models, strict=True))
 
 
 def with_baselines(models: Iterable[Model], ratings: Ratings) -> dict[str, Model]:
-    return by_label(dict.fromkeys([*baselines_for(ratings), *models]))
+    return by_label(dict.fromkeys([*baselines_for(ratings), *require_models(models)]))
 
 
 def compare(
@@ -197,9 +201,28 @@ def compare(
 ) -> Comparison:
     """Assess the models on one split, beside the baselines that suit the data.
 
-    With `repeats`, items that a user already had are listed too, and count as hits.
+    With `repeats`, items that a user already had are listed too, and count as hits. A model that diverges
+    or lacks memory is left out, and named in the findings.
     """
     experiment, named = Experiment(ratings, split or Split(), repeats), with_baselines(models, ratings)
     experiment.evaluator_for(liked_above)
-    outcomes = run_all(executor, experiment, Experiment.assess, list(named.values()), on_progress)
-    return Comparison(experiment, dict(zip(named, outcomes, strict=True)), liked_above)
+    for model in named.values():
+        model.check(experiment.train, math.inf)
+    results = dict(
+        zip(named, run_all(executor, experiment, _try, list(named.values()), on_progress), strict=True)
+    )
+    outcomes = {name: each for name, each in results.items() if isinstance(each, Outcome)}
+    left_out = {name: each for name, each in results.items() if isinstance(each, str)}
+    if not outcomes:
+        raise TrainingError(next(iter(left_out.values())))
+    return Comparison(experiment, outcomes, liked_above, left_out)
+
+
+def _try(experiment: Experiment, model: Model) -> Outcome | str:
+    """The outcome, or why there is none."""
+    try:
+        return experiment.assess(model)
+    except TrainingError as error:
+        return str(error)
+    except MemoryError:
+        return "The memory ran out."

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from recsys.data.ratings import Ratings
+from recsys.data.ratings import Ratings, require_ratings
 from recsys.data.splitting import Parts, Split
 from recsys.data.storable import storable
 from recsys.data.synthetic import synthetic
@@ -88,6 +88,11 @@ class Experiment:
     ratings: Ratings
     split: Split = field(default_factory=Split)
     repeats: bool = False
+
+    def __post_init__(self) -> None:
+        require_ratings(self.ratings)
+        if not isinstance(self.split, Split):
+            raise InputError(f"split is {self.split!r}. Give one such as recsys.Split(method='random').")
 
     def __reduce__(self) -> tuple[type, tuple[Ratings, Split, bool]]:
         """Only the fields travel to a worker, which makes the cut for itself."""

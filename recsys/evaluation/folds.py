@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from recsys.compute.arrays import Array
 from recsys.compute.workers import OnShare, run_all
 from recsys.data.holdout import whole_pairs
-from recsys.data.ratings import Ratings
+from recsys.data.ratings import Ratings, require_ratings
 from recsys.data.splitting import Split
 from recsys.errors import InputError
 from recsys.evaluation.backtest import run_backtest
@@ -52,16 +53,17 @@ def cross_validate(
 
     On timed data the folds are the windows of a backtest, unless `split` is a random one.
     """
-    if not 2 <= folds <= min(len(ratings), 20):
+    require_ratings(ratings)
+    if not (isinstance(folds, Integral) and 2 <= folds <= min(len(ratings), 20)):
         raise InputError(f"folds is {folds}. Use 2 to 20 folds, and no more than there are rows.")
     experiment, named = Experiment(ratings, split or Split(seed=seed), repeats), by_label(models)
     if experiment.rule.method != "random":
         return run_backtest(named, experiment, folds, liked_above, executor, on_progress).table
     numbers = range(1, folds + 1)
     splits = [_Fold(method="random", folds=folds, number=number, seed=seed) for number in numbers]
-    tasks = [(model, fold, liked_above) for model in models for fold in splits]
+    tasks = [(model, fold, liked_above) for model in named.values() for fold in splits]
     rows = run_all(executor, experiment, _assess, tasks, on_progress)
-    labels = {"model": np.repeat(list(named), folds), "fold": np.tile(numbers, len(models))}
+    labels = {"model": np.repeat(list(named), folds), "fold": np.tile(numbers, len(named))}
     return pd.concat([pd.DataFrame(labels), pd.DataFrame(rows)], axis=1)
 
 

@@ -33,6 +33,7 @@ class BayesianSVDpp(Model):
 
     title = "Bayesian SVD++"
     task = "rating"
+    version = 2
     summary = "Averages many plausible SVD++ models. The most accurate predictor, with a ± for each rating."
     equation = (
         r"r_{ui} \sim \mathcal N(\mu + b_u + b_i + p_u \cdot q_i,\; \sigma_u^2 \sigma_i^2), \qquad "

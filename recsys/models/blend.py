@@ -8,7 +8,7 @@ import numpy as np
 
 from recsys.compute.arrays import Array, entry_rows
 from recsys.data.ratings import Ratings
-from recsys.data.storable import storable
+from recsys.data.storable import require_shapes, storable
 from recsys.errors import InputError
 from recsys.models.model import ClosedForm, Model
 from recsys.models.training import Trainer
@@ -86,6 +86,7 @@ class BlendScorer(Scorer):
     predicts_ratings: bool
 
     def check(self, shape: tuple[int, int]) -> None:
+        require_shapes((np.asarray(self.weights), (len(self.members),)))
         for member in self.members:
             member.check(shape)
 

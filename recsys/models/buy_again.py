@@ -6,7 +6,7 @@ import numpy as np
 
 from recsys.compute.arrays import Array
 from recsys.data.ratings import Ratings
-from recsys.data.storable import storable
+from recsys.data.storable import require_shapes, storable
 from recsys.data.timeline import decay
 from recsys.models.model import ClosedForm, Model
 from recsys.models.settings import shared
@@ -47,6 +47,9 @@ class BuyAgain(Model):
 class RepeatScorer(Scorer):
     half_life: float
     trend: Array
+
+    def check(self, shape: tuple[int, int]) -> None:
+        require_shapes((self.trend, shape[1:]))
 
     def scores(self, batch: UserBatch) -> Array:
         scores = batch.timeline.matrix(decay(batch.timeline.ages, self.half_life)).toarray()

@@ -7,11 +7,11 @@ from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array, entry_rows
 from recsys.compute.products import dense_product, ridge_inverse
-from recsys.compute.simd import as_rows
+from recsys.compute.simd import as_rows, padded
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
 from recsys.data.settings import setting
-from recsys.data.storable import storable
+from recsys.data.storable import require_shapes, storable
 from recsys.models.model import ClosedForm, Model
 from recsys.models.settings import optional_half_life, shared
 from recsys.models.training import Trainer
@@ -66,6 +66,10 @@ class ContentScorer(Scorer):
     preference: Preference
     features: csr_array
     inverse: Array
+
+    def check(self, shape: tuple[int, int]) -> None:
+        words = self.features.shape[1]
+        require_shapes((self.features, (shape[1], words)), (self.inverse, (words, padded(words))))
 
     def scores(self, batch: UserBatch) -> Array:
         profiles = self._whitened(batch.weights(self.preference) @ self.features)

@@ -8,10 +8,10 @@ from scipy.sparse import csr_array
 from recsys.compute.arrays import Array, entry_rows, with_values
 from recsys.compute.parallel import parallel_map, spans
 from recsys.compute.products import block_size, dense_product, ridge_inverse, sparse_product
-from recsys.compute.simd import as_rows
+from recsys.compute.simd import as_rows, padded
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
-from recsys.data.storable import storable
+from recsys.data.storable import require_shapes, storable
 from recsys.errors import TrainingError
 from recsys.models.model import ClosedForm, Model
 from recsys.models.settings import optional_half_life, shared
@@ -118,6 +118,15 @@ class EASEScorer(Scorer):
     inward: Array
     outward: Array
     woodbury: Woodbury | None
+
+    def check(self, shape: tuple[int, int]) -> None:
+        users, items = shape
+        side = users if self.woodbury else items
+        require_shapes((self.square, (side, padded(side))), (self.inward, (items,)), (self.outward, (items,)))
+        if form := self.woodbury:
+            require_shapes(
+                (form.by_item, (items, users)), (form.user_scales, (users,)), (form.diagonal, (items,))
+            )
 
     def scores(self, batch: UserBatch) -> Array:
         inputs = self._inputs(batch)

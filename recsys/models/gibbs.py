@@ -16,6 +16,8 @@ _GATHERED = 128
 # The shape of the Gamma prior on a row's own noise precision: about twice this many ratings outweigh it.
 _NOISE_SHAPE = 8.0
 _PRIOR_RATE = 0.5
+# Where ratings can be fitted exactly, a precision would grow until single precision gives out.
+_MOST_PRECISION = 30.0
 
 
 class Side:
@@ -59,7 +61,8 @@ class Side:
             state = self.rows, self.prior_means, self.prior_precision, self.precisions
             errors = _draw_rows(span.start, self.cells, design, state, normals, scratch)
             rate = _NOISE_SHAPE / self.typical_precision + errors / 2
-            self.precisions[span] = random.standard_gamma(_NOISE_SHAPE + self.rated[span] / 2) / rate
+            drawn = random.standard_gamma(_NOISE_SHAPE + self.rated[span] / 2) / rate
+            self.precisions[span] = drawn.clip(1 / _MOST_PRECISION, _MOST_PRECISION)
 
         parallel_map(piece, range(len(self.pieces)))
 

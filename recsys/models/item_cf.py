@@ -9,7 +9,7 @@ from recsys.compute.arrays import Array, entry_rows, with_values
 from recsys.compute.products import sparse_product
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
-from recsys.data.storable import storable
+from recsys.data.storable import require_shapes, storable
 from recsys.models.model import ClosedForm
 from recsys.models.neighbours import (
     NeighbourModel,
@@ -60,6 +60,10 @@ class ItemScorer(NeighbourScorer):
     near: csr_array
     damping: Array
     biases: Biases | None
+
+    def check(self, shape: tuple[int, int]) -> None:
+        super().check(shape)
+        require_shapes((self.near, (shape[1], shape[1])))
 
     def raw_scores(self, batch: UserBatch) -> Array:
         return sparse_product(batch.weights(self.preference), self.near)

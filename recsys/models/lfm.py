@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from recsys.compute.arrays import Array
+from recsys.compute.arrays import Array, with_values
 from recsys.compute.descent import descend
 from recsys.compute.jit import inline, kernel
 from recsys.data.preference import Preference
@@ -18,6 +18,9 @@ from recsys.models.sgd import BlockGrid, group_count, loss_if_sane, random_rows
 from recsys.models.training import Trainer
 from recsys.recommending.factors import FactorScorer, LeastSquares
 
+# Weights average 1, so a few large values among many near 0 would be far too large to step towards.
+_LARGEST_TARGET = 5.0
+
 
 @storable("LFM")
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +31,7 @@ class LFM(Model):
     """
 
     title = "LFM"
+    version = 2
     summary = "Learns hidden tastes that tell the items a user has from random ones that they don't."
     equation = (
         r"s_{ui} = p_u \cdot q_i, \qquad \min \sum (t_{ui} - s_{ui})^2 + \lambda (\|p_u\|^2 + \|q_i\|^2)"
@@ -83,6 +87,7 @@ class _Trainer(Trainer):
         self.preference = Preference.of(train, model.weighted, model.half_life)
         # Aged to the end of the data, a user who has been away would have nothing to learn from.
         targets = self.preference.history_weights(train.matrix, lambda: train.timeline)
+        targets = with_values(targets, targets.data.clip(max=_LARGEST_TARGET))
         self.grid = grid = BlockGrid(
             targets, group_count(len(train) * (1 + model.negatives), len(train.users)), random
         )

@@ -6,10 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Literal, Self
 
-import psutil
-
+from recsys.compute.machine import free_memory
 from recsys.compute.parallel import Signal, cancellable, serial_blas
-from recsys.data.ratings import Ratings
+from recsys.data.ratings import Ratings, require_ratings
 from recsys.data.settings import Settings
 from recsys.data.wording import in_words
 from recsys.errors import InputError, TrainingError
@@ -142,7 +141,7 @@ class Model(Settings, ABC):
                 f"{self.title} predicts ratings, and this data has none: it records purchases, plays or "
                 "clicks. Use ALS, EASE, LFM, ItemCF, UserCF or Popularity."
             )
-        free = psutil.virtual_memory().available if memory is None else memory
+        free = free_memory() if memory is None else memory
         if (needed := self.estimated_bytes(train)) > free:
             other = "BiasedMF" if self.predicts_ratings else "ALS"
             raise TrainingError(
@@ -164,8 +163,7 @@ class Model(Settings, ABC):
 
         With `repeats`, validation counts items that a user had before, and lists include them by default.
         """
-        if not isinstance(train, Ratings):
-            raise InputError("fit takes Ratings. Pass your file or DataFrame to recsys.read_ratings first.")
+        require_ratings(train, *([] if validation is None else [validation]))
         self.check(train := self.view(train))
         validate = (
             None
@@ -190,6 +188,13 @@ class Model(Settings, ABC):
                 f"{settings[name].default:g}."
             )
         return "Lower the learning rate to a tenth." if "learning_rate" in settings else "Try another model."
+
+
+def require_models(given: Iterable[Model]) -> list[Model]:
+    models = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else None
+    if models is None or not all(isinstance(each, Model) for each in models):
+        raise InputError("This takes models as objects, such as recsys.ALS(), and several of them as a list.")
+    return models
 
 
 def _short(value: object) -> str:

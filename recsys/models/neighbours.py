@@ -14,6 +14,7 @@ from recsys.compute.products import block_size, overlaps
 from recsys.compute.top_n import NOTHING, best_columns
 from recsys.data.ratings import Ratings
 from recsys.data.settings import setting
+from recsys.data.storable import require_shapes
 from recsys.models.baseline import Baseline
 from recsys.models.model import Model
 from recsys.models.settings import optional_half_life, shared
@@ -61,6 +62,11 @@ class NeighbourScorer(Scorer):
 
     damping: Array
     biases: Biases | None
+
+    def check(self, shape: tuple[int, int]) -> None:
+        require_shapes((self.damping, shape[1:]))
+        if self.biases:
+            require_shapes((self.biases.users, shape[:1]), (self.biases.items, shape[1:]))
 
     @abstractmethod
     def raw_scores(self, batch: UserBatch) -> Array:

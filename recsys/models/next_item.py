@@ -13,7 +13,7 @@ from recsys.compute.products import sparse_product
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
 from recsys.data.settings import setting
-from recsys.data.storable import storable
+from recsys.data.storable import require_shapes, storable
 from recsys.data.timeline import decay
 from recsys.models.item_cf import link_contributions
 from recsys.models.model import ClosedForm, Model
@@ -107,6 +107,9 @@ class SequenceScorer(Scorer):
     preference: Preference
     memory: float
     links: csr_array
+
+    def check(self, shape: tuple[int, int]) -> None:
+        require_shapes((self.links, (shape[1], shape[1])))
 
     def scores(self, batch: UserBatch) -> Array:
         weights = self._weights(batch).copy()

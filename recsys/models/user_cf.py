@@ -11,7 +11,7 @@ from recsys.compute.jit import kernel
 from recsys.compute.products import sparse_product
 from recsys.data.preference import Preference
 from recsys.data.ratings import Ratings
-from recsys.data.storable import storable
+from recsys.data.storable import require_shapes, storable
 from recsys.models.model import ClosedForm
 from recsys.models.neighbours import (
     NeighbourModel,
@@ -65,6 +65,12 @@ class UserScorer(NeighbourScorer):
     damping: Array
     biases: Biases | None
     aged_weights: Array | None = None
+
+    def check(self, shape: tuple[int, int]) -> None:
+        super().check(shape)
+        require_shapes(
+            (self.values, shape), (self.near, (shape[0], shape[0])), (self.aged_weights, (self.values.nnz,))
+        )
 
     def raw_scores(self, batch: UserBatch) -> Array:
         return sparse_product(self._near(batch), self._weights)

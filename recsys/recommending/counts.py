@@ -6,7 +6,7 @@ import numpy as np
 
 from recsys.compute.arrays import Array
 from recsys.data.ratings import Ratings
-from recsys.data.storable import storable
+from recsys.data.storable import require_shapes, storable
 from recsys.data.timeline import ages_in_days, decay
 from recsys.recommending.scorer import Basis, Scorer, UserBatch, bases_of
 
@@ -18,6 +18,9 @@ TRENDING_DAYS = 7.0
 class CountScorer(Scorer):
     counts: Array
     basis: Basis = "popular"
+
+    def check(self, shape: tuple[int, int]) -> None:
+        require_shapes((self.counts, shape[1:]))
 
     def scores(self, batch: UserBatch) -> Array:
         return np.tile(self.counts.astype(np.float32), (len(batch), 1))

@@ -12,7 +12,7 @@ from recsys.compute.parallel import spans
 from recsys.compute.workers import OnShare
 from recsys.data.ids import as_ids
 from recsys.data.ratings import Ratings
-from recsys.errors import InputError
+from recsys.errors import InputError, names_its_keywords
 from recsys.recommending.item_lists import Relation
 from recsys.recommending.recommender import Recommender, checked_length
 from recsys.recommending.rules import Order, Rules
@@ -38,6 +38,7 @@ def described(lists: pd.DataFrame, fitted: Recommender, rater: Recommender | Non
     return frame
 
 
+@names_its_keywords
 def export_lists(
     fitted: Recommender,
     target: Target,
@@ -72,6 +73,7 @@ def export_lists(
     return short
 
 
+@names_its_keywords
 def export_item_lists(
     fitted: Recommender,
     target: Target,

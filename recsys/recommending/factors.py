@@ -11,7 +11,7 @@ from recsys.compute.arrays import Array
 from recsys.compute.products import all_dots, row_dots
 from recsys.compute.simd import as_rows, is_padded
 from recsys.data.preference import Preference
-from recsys.data.storable import storable
+from recsys.data.storable import require_shapes, storable
 from recsys.errors import InputError
 from recsys.recommending.pruning import TIER, LongestFirst
 from recsys.recommending.scorer import LARGEST_SCALE, Biases, Exclusions, Scorer, UserBatch
@@ -87,6 +87,12 @@ class FactorScorer(Scorer):
             raise InputError(
                 f"The factors are for {rows[0]:,} users and {rows[1]:,} items, and the data has "
                 f"{shape[0]:,} and {shape[1]:,}. Give a row for each."
+            )
+        if draws := self.draws:
+            require_shapes((draws.user_noise, shape[:1]), (draws.item_noise, shape[1:]))
+            require_shapes(
+                (draws.users, (shape[0], *draws.items.shape[1:])),
+                (draws.items, (shape[1], *draws.users.shape[1:])),
             )
 
     def scores(self, batch: UserBatch) -> Array:

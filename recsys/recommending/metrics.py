@@ -10,8 +10,9 @@ from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array, is_stored
 from recsys.compute.top_n import NOTHING
-from recsys.data.ratings import Ratings
+from recsys.data.ratings import Ratings, require_ratings
 from recsys.data.storable import storable
+from recsys.errors import InputError
 from recsys.recommending.ranking import TopNRanker, item_offsets, predict_known
 from recsys.recommending.recommender import Recommender, checked_length
 from recsys.recommending.scorer import Scorer, UserBatch
@@ -225,6 +226,9 @@ def evaluate(
 
     With `repeats`, items that a user already had are listed too, and count as hits.
     """
+    if not isinstance(fitted, Recommender):
+        raise InputError("evaluate takes a fitted model. Pass it the result of model.fit(train).")
+    require_ratings(test)
     evaluator = Evaluator(fitted.ratings, test, liked_above, checked_length(n), most_users, repeats)
     # Validation items count as had, unless they are what is being asked about.
     if fitted.held_out is not None and (evaluator.cells > fitted.held_out).nnz:

@@ -16,8 +16,8 @@ from recsys.data.ids import as_ids, codes_of
 from recsys.data.preference import disliked
 from recsys.data.ratings import Ratings
 from recsys.data.settings import Settings
-from recsys.data.storable import storable
-from recsys.errors import InputError
+from recsys.data.storable import require_shapes, storable
+from recsys.errors import InputError, names_its_keywords
 from recsys.recommending.counts import CountScorer, trending
 from recsys.recommending.focus import FocusedScorer
 from recsys.recommending.item_lists import Relation, filled, item_lists
@@ -33,6 +33,7 @@ from recsys.storage import archive
 
 Unknown: TypeAlias = Literal["error", "trending"]
 NEWCOMER = "new"
+_MOST_REASONS = 1000
 
 
 @storable("Recommender")
@@ -54,6 +55,7 @@ class Recommender:
 
     def __post_init__(self) -> None:
         self.scorer.check(self.ratings.shape)
+        require_shapes((self.held_out, self.ratings.shape))
 
     def __repr__(self) -> str:
         return f"<{self.model.code()} fitted on {repr(self.ratings)[1:]}"
@@ -107,6 +109,7 @@ class Recommender:
         table[self.ratings.user_codes[given], self.ratings.item_codes[given]] = self.ratings.values[given]
         return pd.DataFrame(table, self.ratings.users, self.ratings.items)
 
+    @names_its_keywords
     def recommend(
         self,
         users: Any = None,
@@ -153,6 +156,7 @@ class Recommender:
             self.explainer, UserBatch(ratings, codes), owners, n, reasons, rules, seen, ratings.refused
         )
 
+    @names_its_keywords
     def recommend_for(
         self,
         tastes: Tastes,
@@ -222,6 +226,7 @@ class Recommender:
         )
         return self.scorer.predict(batch, np.zeros_like(codes), codes).astype(float).clip(*self.ratings.scale)
 
+    @names_its_keywords
     def together(
         self,
         items: Any = None,
@@ -243,6 +248,7 @@ class Recommender:
             "source"
         )
 
+    @names_its_keywords
     def similar(
         self,
         item: Any = None,
@@ -379,6 +385,8 @@ class Recommender:
             raise InputError(
                 f"{self.model.title} can't order by predicted rating. Use a model such as SVDpp."
             )
+        if not isinstance(reasons, Integral) or not 0 <= reasons <= _MOST_REASONS:
+            raise InputError(f"reasons is {reasons!r}. Ask for a whole number from 0 to {_MOST_REASONS:,}.")
         offsets = self._offsets[rules.order == "rating" or not scorer.ranks_by_rating()]
         ranker = rules.ranker(scorer, self.ratings, offsets, refused if repeats else seen + refused)
         items, scores = ranker.top(batch, checked_length(n))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -33,8 +34,10 @@ class Rules:
     order: Order = "default"
 
     def __post_init__(self) -> None:
-        if not -1 <= self.niche <= 1:
-            raise InputError(f"niche is {self.niche}. Use a number from -1 (familiar) to 1 (niche).")
+        if self.repeats not in (None, True, False):
+            raise InputError(f"repeats is {self.repeats!r}. Use True or False.")
+        if not (isinstance(self.niche, Real) and -1 <= self.niche <= 1):
+            raise InputError(f"niche is {self.niche!r}. Use a number from -1 (familiar) to 1 (niche).")
         if self.order not in ("default", "rating"):
             raise InputError(f"order is {self.order!r}. Use 'default' or 'rating'.")
 

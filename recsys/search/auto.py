@@ -8,13 +8,13 @@ import pandas as pd
 
 from recsys.compute.parallel import Signal, cancellable
 from recsys.compute.workers import workers
-from recsys.data.ratings import Ratings
+from recsys.data.ratings import Ratings, require_ratings
 from recsys.data.splitting import Split
 from recsys.data.storable import storable
 from recsys.errors import Cancelled, InputError
 from recsys.models import MODELS, Baseline, Popularity
 from recsys.models.blend import Blend
-from recsys.models.model import Model
+from recsys.models.model import Model, require_models
 from recsys.models.two_stage.model import TwoStage
 from recsys.recommending.recommender import Recommender
 from recsys.search.scheduler import OnTrial, SearchScheduler
@@ -123,8 +123,8 @@ def search(
     cancel: Signal | None = None,
 ) -> SearchResult:
     """The search behind `auto` or, given a `model`, behind `tune`. It fits no winner."""
-    if not isinstance(ratings, Ratings):
-        raise InputError("Auto takes Ratings. Pass your file or DataFrame to recsys.read_ratings first.")
+    require_ratings(ratings)
+    require_models([model] if model else [])
     if effort not in EFFORTS:
         raise InputError(f"effort is {effort!r}. Use one of: {', '.join(EFFORTS)}.")
     if model:

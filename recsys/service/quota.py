@@ -4,11 +4,10 @@ import math
 import os
 from dataclasses import dataclass, fields
 
-import psutil
-
+from recsys.compute.machine import total_memory
 from recsys.data.ratings import Ratings
 from recsys.data.reading import Limits
-from recsys.errors import LimitError
+from recsys.errors import InputError, LimitError
 from recsys.models.model import Model
 from recsys.service.launcher import is_local
 
@@ -44,12 +43,15 @@ class Quota:
     def current(cls) -> "Quota":
         if is_local():
             lifted = {each.name: math.inf for each in fields(cls)}
-            return cls(
-                **lifted
-                | {"workers": 2, "list_length": 1000, "cache_mb": psutil.virtual_memory().total / 4 / MB}
-            )
+            return cls(**lifted | {"workers": 2, "list_length": 1000, "cache_mb": total_memory() / 4 / MB})
         given = {each.name: os.environ.get(f"RECSYS_MAX_{each.name.upper()}") for each in fields(cls)}
-        return cls(**{name: float(value) for name, value in given.items() if value})
+        try:
+            chosen = {name: float(value) for name, value in given.items() if value}
+        except ValueError as error:
+            raise InputError(
+                f"Each RECSYS_MAX_ variable must be a number ({error}). Correct it, or unset it."
+            ) from None
+        return cls(**{"memory_mb": min(cls.memory_mb, 0.9 * total_memory() / MB)} | chosen)
 
     def reading_limits(self, upload_bytes: int) -> Limits:
         if math.isinf(self.rows):

@@ -1,10 +1,12 @@
 """What the server process needs: allowed host names, tuning, a warm start and regular sweeps."""
 
 import ctypes
+import logging
 import platform
 import sys
 import threading
 import time
+from collections.abc import Callable
 
 import pyarrow as pa
 from starlette.middleware import Middleware
@@ -40,10 +42,18 @@ def start(state: AppState) -> None:
 
 
 def _maintain(state: AppState) -> None:
-    _warm_up(state)
+    _carry_on(_warm_up, state)
     while True:
-        state.sweep()
+        _carry_on(AppState.sweep, state)
         time.sleep(_SWEEP_SECONDS)
+
+
+def _carry_on(chore: Callable[[AppState], object], state: AppState) -> None:
+    """Whatever fails, expired uploads must go on being deleted."""
+    try:
+        chore(state)
+    except Exception:
+        logging.getLogger(__name__).exception("The server's upkeep failed")
 
 
 def _warm_up(state: AppState) -> None:

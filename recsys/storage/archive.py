@@ -5,9 +5,8 @@ import os
 import shutil
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -23,16 +22,6 @@ FORMAT = 2
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _MANIFEST = "manifest.json"
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    LookupError,
-    ValueError,
-    TypeError,
-    RuntimeError,
-    OSError,
-)
 
 
 @contextmanager
@@ -67,7 +56,15 @@ def write(target: PathLike | IO[bytes], content: object, shared: Mapping[str, ob
 
 
 def is_archive(path: PathLike) -> bool:
-    return zipfile.is_zipfile(path) and (zipfile.Path(path) / _MANIFEST).exists()
+    with suppress(Exception), zipfile.ZipFile(path) as archive:
+        return _MANIFEST in archive.namelist()
+    return False
+
+
+def _is_intact(path: PathLike) -> bool:
+    with suppress(Exception), zipfile.ZipFile(path) as archive:
+        return archive.testzip() is None
+    return False
 
 
 def read(
@@ -89,7 +86,9 @@ def read(
                     f"{name} is in format {manifest['format']}, which is too old. Save it again."
                 )
             content = _decode(migrated(manifest["content"], manifest["format"]), archive, shared or {})
-    except _DAMAGE as error:
+    except Exception as error:  # damage can surface as any error of the libraries that parse the file
+        if isinstance(error, InputError) or (isinstance(error, MemoryError) and _is_intact(path)):
+            raise
         raise InputError(f"{name} is damaged, or was not saved by Recsys Lab. Save it again.") from error
     if not isinstance(content, expected):
         raise InputError(f"{name} is a Recsys Lab file, but not a saved {expected.__name__}. Check the path.")
@@ -167,7 +166,9 @@ def _decode(value: Any, archive: zipfile.ZipFile, shared: Mapping[str, object]) 
                 )
             stored = BY_TAG[name]
             field_of = {stored_name: field for field, stored_name in stored.names.items()}
-            return stored.cls(**{field_of[key]: part for key, part in each(named).items()})
+            content = stored.cls(**{field_of[key]: part for key, part in each(named).items()})
+            getattr(content, "check_stored", bool)()
+            return content
         case list():
             return tuple(_decode(part, archive, shared) for part in value)
     return value

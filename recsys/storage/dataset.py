@@ -37,7 +37,7 @@ class DatasetMetadata:
     later_files: dict[str, str] = field(default_factory=dict)
     share: str = ""
     earlier: list[str] = field(default_factory=list)
-    added: float = 0
+    added: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,14 @@ class Dataset:
 
     @property
     def metadata(self) -> DatasetMetadata:
-        return DatasetMetadata(**migrate_metadata(read_record(self.folder / "about.json") or {}))
+        """With a default for whatever is damaged. One from a newer release raises."""
+        record, defaults = (
+            migrate_metadata(read_record(self.folder / "about.json") or {}),
+            vars(DatasetMetadata()),
+        )
+        return DatasetMetadata(
+            **{name: record[name] for name in defaults if isinstance(record.get(name), type(defaults[name]))}
+        )
 
     @property
     def results(self) -> ResultStore:

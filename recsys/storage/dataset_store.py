@@ -14,6 +14,7 @@ from typing import IO, Any
 import platformdirs
 
 from recsys.data.reading import Limits, read
+from recsys.errors import InputError
 from recsys.storage.dataset import Dataset, copy_to, has_ratings_from
 from recsys.storage.records import TOKEN, read_record, remove_folder, write_record
 
@@ -43,7 +44,7 @@ class DatasetStore:
     def all(self) -> list[Dataset]:
         """The data sets that have not expired, the most recently opened first."""
         found = filter(None, (self.find(folder.name) for folder in (self.root / "data").iterdir()))
-        return sorted(found, key=lambda dataset: -_last_opened(dataset))
+        return sorted(filter(_is_readable, found), key=lambda dataset: -_last_opened(dataset))
 
     def find(self, id: str) -> Dataset | None:
         """The data set with this id, unless it has expired. Any text may be passed."""
@@ -87,7 +88,7 @@ class DatasetStore:
     def in_workspace(self, secret: str) -> list[Dataset]:
         """The data sets that a visitor's secret opens. Any text may be passed."""
         marks = (self.root / "workspaces" / secret).glob("*") if TOKEN.fullmatch(secret) else ()
-        return list(filter(None, (self.find(mark.name) for mark in marks)))
+        return list(filter(_is_readable, filter(None, (self.find(mark.name) for mark in marks))))
 
     def keep_in_workspace(self, secret: str, dataset: Dataset) -> str:
         """Put a data set in a workspace, and return the secret.
@@ -139,11 +140,23 @@ class DatasetStore:
                 if path.exists() and time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
                     if path.is_dir():
                         shutil.rmtree(path, ignore_errors=True)
-                    elif not self.find_shared(path.name):
+                    elif not self._is_live_link(path.name):
                         path.unlink()
+
+    def _is_live_link(self, token: str) -> bool:
+        with suppress(InputError):
+            return self.find_shared(token) is not None
+        return True
 
     def _has_expired(self, dataset: Dataset) -> bool:
         return bool(self.keep_seconds and time.time() - _last_opened(dataset) > self.keep_seconds)
+
+
+def _is_readable(dataset: Dataset) -> bool:
+    """One that a newer release stored stays on the disk, and does not stand in the others' way."""
+    with suppress(InputError):
+        return bool(dataset.metadata)
+    return False
 
 
 def _last_opened(dataset: Dataset) -> float:

@@ -124,3 +124,20 @@ def test_lists_of_items_and_an_unknown_ending(run):
     ]
     assert (pd.read_json(io.StringIO(out), lines=True)["item"] % 3 == 0).all()
     assert "format of “top.txt”" in run("recommend ratings.csv -o top.txt")[0]
+
+
+def test_version_help_and_the_seed_of_a_model(run):
+    assert run("--version")[1].startswith("Recsys Lab 0.") and "--lists" in run("recommend -h")[1]
+    lists = [
+        run(f"recommend ratings.csv --model lfm,epochs=2{end}")[1] for end in ("", " --seed 1", ",seed=1")
+    ]
+    assert lists[0] != lists[1] == lists[2]
+
+
+def test_compare_goes_on_without_a_model_that_diverges_or_would_take_far_the_longest(run, monkeypatch):
+    status, out = run("compare ratings.csv --model svdpp,learning_rate=5 --model ease")
+    assert not status and "is left out. Training diverged" in out and "EASE" in out
+    monkeypatch.setattr(recsys.EASE, "estimated_seconds", lambda *_: 288)
+    assert (
+        "EASE" not in run("compare ratings.csv")[1] and "EASE" in run("compare ratings.csv --model ease")[1]
+    )

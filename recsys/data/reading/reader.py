@@ -27,7 +27,7 @@ from recsys.data.reading.meaning.roles import Roles, guess_roles
 from recsys.data.reading.meaning.wide import matrix_entries
 from recsys.data.storable import storable
 from recsys.data.wording import listed, shorten
-from recsys.errors import InputError
+from recsys.errors import InputError, names_its_keywords
 
 _DEFAULT_LIMITS = Limits()
 
@@ -86,6 +86,7 @@ class UnclearError(InputError):
         )
 
 
+@names_its_keywords
 def read_ratings(
     source: Source,
     *,
@@ -121,6 +122,7 @@ def read_ratings(
     return read(**locals()).ratings
 
 
+@names_its_keywords
 def read(
     source: Source,
     *,

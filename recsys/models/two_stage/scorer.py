@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from recsys.compute.arrays import Array, entry_rows
 from recsys.compute.top_n import NOTHING, best_columns
-from recsys.data.storable import storable
+from recsys.data.storable import require_codes, require_shapes, storable
 from recsys.models.two_stage import signals
 from recsys.models.two_stage.linear import LogLinear
 from recsys.models.two_stage.signals import Signal
@@ -92,6 +92,22 @@ class TwoStageScorer(Scorer):
     forest: Forest
     linear: LogLinear
     basis: Basis
+
+    def check(self, shape: tuple[int, int]) -> None:
+        first, forest = self.first, self.forest
+        for member in first.members:
+            member.check(shape)
+        width, nodes = sum(signal.width for signal in first.signals), forest.values.shape
+        require_shapes(
+            (first.item_signals, (shape[1], sum(signal.width for signal in signals.ITEM_SIGNALS))),
+            (np.array(first.titles), (len(first.members),)),
+            (self.linear.units, (width,)),
+            (self.linear.weights, (2 * width,)),
+            (forest.children, (2 * nodes[0],)),
+            *((column, nodes) for column in (forest.features, forest.thresholds, forest.gains)),
+        )
+        for codes, count in ((forest.roots, nodes[0]), (forest.children, nodes[0]), (forest.features, width)):
+            require_codes(codes, count)
 
     def log_odds(self, table: Array) -> Array:
         return (1 - _LINEAR_SHARE) * self.forest.log_odds(table) + _LINEAR_SHARE * self.linear.log_odds(table)

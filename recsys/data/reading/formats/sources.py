@@ -170,6 +170,8 @@ def _parts(content: bytes, options: ParseOptions, in_zip: bool) -> list[Part]:
         if "xl/workbook.xml" in archive.namelist():
             limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
             workbook.check_xlsx(archive.namelist(), partial(_open_member, archive), limits)
+        elif "0.npy" in archive.namelist():
+            raise InputError("This is a saved model, or a damaged one. Give a file of ratings instead.")
         elif in_zip or {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):
             raise InputError(f"This kind of document can't be read. {_FORMATS}")
         else:
