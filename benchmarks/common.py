@@ -46,8 +46,6 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def best_time(work: Callable[[], Any]) -> tuple[float, Any]:
-    """The quickest of up to seven runs; a slow job runs fewer times."""
-    runs = [timed(work)]
-    while len(runs) < 7 and sum(seconds for seconds, _ in runs) < 5:
-        runs.append(timed(work))
-    return min(runs, key=lambda run: run[0])
+    """The quickest of three runs after one to warm up, however slow the job is."""
+    work()
+    return min((timed(work) for _ in range(3)), key=lambda run: run[0])

@@ -29,7 +29,6 @@ BIASED_MF = recsys.BiasedMF(
     bias_regularization=0.02,
 )
 SVDPP = recsys.SVDpp(factors=20, epochs=20, learning_rate=0.007, regularization=0.02)
-LFM = recsys.LFM(factors=32, epochs=60, learning_rate=0.04, negatives=1, popularity_exponent=0, decay=0.97)
 ALS = recsys.ALS(factors=64, epochs=15, frequency_scaling=0)
 
 _FIRST_CALL = """
@@ -44,11 +43,9 @@ print(time.perf_counter() - started)
 def cases(size: str) -> Iterator[tuple[str, Any, list[Adapter]]]:
     small, large = size == "100K", size == "10M"
     yield "BiasedMF", BIASED_MF, [rivals.cornac_mf, rivals.rusket_mf, *([] if large else [rivals.surprise])]
-    if not large:
-        yield "SVDpp", SVDPP, [partial(rivals.surprise, epochs=None if small else 1)]
     if small:
+        yield "SVDpp", SVDPP, [rivals.surprise]
         yield "BayesianSVDpp", recsys.BayesianSVDpp(factors=10, epochs=200), [rivals.myfm_svdpp]
-    yield "LFM", LFM, [rivals.implicit_bpr]
     yield "ALS", ALS, [rivals.irspack, rivals.rusket_als, rivals.implicit_als]
     yield "Top 10", ALS, [rivals.rusket_lists, rivals.implicit_lists]
     yield "UserCF", recsys.UserCF(shrinkage=0), [rivals.irspack]
@@ -59,7 +56,12 @@ def cases(size: str) -> Iterator[tuple[str, Any, list[Adapter]]]:
 def ours(job: str, evaluator: Evaluator, model: recsys.Model) -> Competitor:
     if job == "Top 10":
         fitted = model.fit(evaluator.train)
-        return Competitor("ours", fitted.recommend, lambda _: evaluator.ndcg(evaluator.lists(fitted.scorer)))
+
+        def of_lists(frame: Any) -> float:
+            codes = fitted.ratings.items.get_indexer(frame["item"])
+            return evaluator.ndcg(codes.reshape(-1, evaluator.n)[evaluator.users])
+
+        return Competitor("ours", fitted.recommend, of_lists)
 
     def accuracy(fitted: recsys.Recommender) -> float:
         return (
@@ -74,9 +76,7 @@ def ours(job: str, evaluator: Evaluator, model: recsys.Model) -> Competitor:
 def measure(competitor: Competitor) -> tuple[float, str]:
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):  # peers' progress bars
         seconds, result = best_time(competitor.work)
-    seconds /= competitor.share
-    accuracy = f"{competitor.accuracy(result):.4f}" if competitor.share == 1 else "one epoch, scaled up"
-    return seconds, f"{seconds:.3g} s ({accuracy})"
+    return seconds, f"{seconds:.3g} s ({competitor.accuracy(result):.4f})"
 
 
 def first_calls() -> None:
@@ -92,7 +92,7 @@ def first_calls() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("movielens", help="MovieLens 100K's u.data, or the same rows in any format")
-    parser.add_argument("--sizes", nargs="*", default=["100K", "1M", "10M"], choices=["100K", "1M", "10M"])
+    parser.add_argument("--sizes", nargs="*", default=["100K", "1M"], choices=["100K", "1M", "10M"])
     parser.add_argument("--only", nargs="*", help="jobs to run, such as ALS SVDpp")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
@@ -106,8 +106,7 @@ def main() -> None:
             if arguments.only and job not in arguments.only:
                 continue
             evaluator = Evaluator(*(rated if model.predicts_ratings else unrated), most_users=10_000)
-            (own := ours(job, evaluator, model)).work()
-            seconds, summary = measure(own)
+            seconds, summary = measure(ours(job, evaluator, model))
             peers = {peer.name: measure(peer) for peer in (adapter(evaluator, model) for adapter in adapters)}
             others = ", ".join(f"{name} {text}" for name, (_, text) in peers.items())
             print(

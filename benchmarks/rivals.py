@@ -23,7 +23,6 @@ class Competitor:
     name: str
     work: Callable[[], Any]
     accuracy: Callable[[Any], float]
-    share: float = 1.0  # the share of the job that `work` does, where the whole would take too long
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def _matrix(evaluator: Evaluator) -> sparse.csr_matrix:
     return sparse.csr_matrix(evaluator.train.matrix, copy=True)
 
 
-def surprise(evaluator: Evaluator, model: Any, epochs: int | None = None) -> Competitor:
+def surprise(evaluator: Evaluator, model: Any) -> Competitor:
     import surprise
 
     train = evaluator.train
@@ -65,7 +64,7 @@ def surprise(evaluator: Evaluator, model: Any, epochs: int | None = None) -> Com
         frame, surprise.Reader(rating_scale=train.scale)
     ).build_full_trainset()
     kind = surprise.SVDpp if type(model).__name__ == "SVDpp" else surprise.SVD
-    settings = {"n_factors": model.factors, "n_epochs": epochs or model.epochs, "random_state": 0}
+    settings = {"n_factors": model.factors, "n_epochs": model.epochs, "random_state": 0}
     settings |= {
         "lr_all": model.learning_rate,
         "reg_all": model.regularization,
@@ -75,8 +74,7 @@ def surprise(evaluator: Evaluator, model: Any, epochs: int | None = None) -> Com
     def accuracy(peer: Any) -> float:
         return evaluator.rmse(np.array([peer.predict(*pair).est for pair in pairs]))
 
-    share = (epochs or model.epochs) / model.epochs
-    return Competitor("Surprise", lambda: kind(**settings).fit(trainset), accuracy, share)
+    return Competitor("Surprise", lambda: kind(**settings).fit(trainset), accuracy)
 
 
 def cornac_mf(evaluator: Evaluator, model: Any) -> Competitor:
@@ -136,22 +134,6 @@ def myfm_svdpp(evaluator: Evaluator, model: Any) -> Competitor:
         lambda: myfm.MyFMRegressor(rank=model.factors).fit(None, train.values.copy(), **settings),
         lambda peer: _rmse(evaluator, lambda users, items: peer.predict(None, blocks(users, items))),
     )
-
-
-def implicit_bpr(evaluator: Evaluator, model: Any) -> Competitor:
-    """One iteration is one triple for each row, as is one of our epochs with one negative."""
-    from implicit.cpu.bpr import BayesianPersonalizedRanking
-
-    matrix = _matrix(evaluator)
-
-    def work() -> Any:
-        peer = BayesianPersonalizedRanking(
-            model.factors, model.learning_rate, iterations=model.epochs, random_state=0
-        )
-        peer.fit(matrix, show_progress=False)
-        return peer
-
-    return Competitor("implicit BPR", work, _factor_ndcg(evaluator))
 
 
 def implicit_als(evaluator: Evaluator, model: Any) -> Competitor:

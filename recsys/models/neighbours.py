@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, vstack
 
 from recsys.compute.arrays import Array, SparseParts, entry_rows, parts, with_values
 from recsys.compute.jit import kernel
-from recsys.compute.parallel import parallel_map, spans
+from recsys.compute.parallel import parallel_map, spans, thread_count
 from recsys.compute.products import block_size, overlaps
 from recsys.compute.top_n import NOTHING, best_columns
 from recsys.data.ratings import Ratings
@@ -49,7 +49,8 @@ class NeighbourModel(Model):
 
     def estimated_bytes(self, train: Ratings) -> float:
         rows, _ = self.compared(train)
-        return super().estimated_bytes(train) + 16 * rows * min(self.neighbours, rows)
+        blocks = 4 * rows * min(rows, block_size(rows) * thread_count())
+        return super().estimated_bytes(train) + 16 * rows * min(self.neighbours, rows) + blocks
 
     def estimated_seconds(self, train: Ratings) -> float:
         rows, column_counts = self.compared(train)
