@@ -15,9 +15,13 @@ def total_memory() -> float:
     return min(psutil.virtual_memory().total, _number("memory.max", "memory/memory.limit_in_bytes"))
 
 
+def used_memory() -> float:
+    return psutil.Process().memory_info().rss
+
+
 def free_memory() -> float:
     # A container's own count of its use includes cached files, which make way when memory is needed.
-    return max(0, min(psutil.virtual_memory().available, total_memory() - psutil.Process().memory_info().rss))
+    return max(0, min(psutil.virtual_memory().available, total_memory() - used_memory()))
 
 
 def core_count() -> int:

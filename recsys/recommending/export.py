@@ -69,7 +69,7 @@ def export_lists(
             if on_progress:
                 on_progress(block.stop / len(users))
 
-    _write(blocks(), target, format_for(target, format, len(users) * checked_length(n)), fitted.ratings)
+    _write(blocks(), target, format_for(target, format, len(users) * _longest(n, fitted)), fitted.ratings)
     return short
 
 
@@ -111,7 +111,7 @@ def export_item_lists(
     _write(
         blocks(),
         target,
-        format_for(target, format, (1 if basket else len(sources)) * checked_length(n)),
+        format_for(target, format, (1 if basket else len(sources)) * _longest(n, fitted)),
         ratings,
     )
     return short
@@ -138,6 +138,10 @@ def export_factors(
 
     blocks = map(block, spans(len(vectors), _BLOCK_ROWS // 5))
     _write(blocks, target, format_for(target, format, len(vectors)), ratings)
+
+
+def _longest(n: int, fitted: Recommender) -> int:
+    return min(checked_length(n), len(fitted.ratings.items))
 
 
 def _write(blocks: Iterable[pd.DataFrame], target: Target, format: Format, ratings: Ratings) -> None:

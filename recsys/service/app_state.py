@@ -3,16 +3,17 @@
 import gc
 import threading
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import IO, Any, TypeVar
 
-import psutil
-
+from recsys.compute.machine import used_memory
 from recsys.data.ratings import Ratings
-from recsys.data.reading import Reading
+from recsys.data.reading import Limits, Reading
 from recsys.service.cache import MemoryCache, release_memory
 from recsys.service.jobs import JobQueue
 from recsys.service.launcher import is_local
 from recsys.service.quota import MB, Quota, refusal
+from recsys.service.reading_budget import ReadingBudget
 from recsys.service.samples import SAMPLES
 from recsys.storage.dataset import Dataset
 from recsys.storage.dataset_store import DatasetStore, home
@@ -20,13 +21,14 @@ from recsys.storage.records import size_of
 
 Result = TypeVar("Result")
 
-# Reading takes about this many bytes of memory for each byte of the file.
-_READING_COST = 6
-
 
 def ratings_bytes(ratings: Ratings) -> int:
     """About how much memory the events take, with the views that are made of them."""
     return 40 * len(ratings.log) + 40 * len(ratings)
+
+
+def _size(files: Mapping[str, IO[bytes]]) -> int:
+    return sum(file.seek(0, 2) for file in files.values())
 
 
 class AppState:
@@ -51,7 +53,7 @@ class AppState:
         """Empty the cache if memory is short, and refuse if that is not enough."""
 
         def is_short() -> bool:
-            return (psutil.Process().memory_info().rss + more_bytes) / MB > self.quota.memory_mb
+            return (used_memory() + more_bytes) / MB > self.quota.memory_mb
 
         if is_short():
             self.cache.clear()
@@ -66,28 +68,32 @@ class AppState:
                 f"This demo keeps {self.quota.datasets:.0f} data sets for a visitor. Delete one first."
             )
         self._check_disk()
-        size = sum(file.seek(0, 2) for file in files.values())
-        return self.run_reader(lambda: self.datasets.add(files, options, self.limits, own), size)
+        self.limits.check_file(_size(files))
+        return self.run_reader(lambda limits: self.datasets.add(files, options, limits, own))
 
     def add_rows(self, dataset: Dataset, files: Mapping[str, IO[bytes]]) -> None:
         self._check_disk()
-        size = dataset.size + sum(file.seek(0, 2) for file in files.values())
-        self.read_again(dataset, lambda: dataset.add_rows(files, self.limits), size)
+        self.limits.check_file(dataset.size + _size(files))
+        self.read_again(dataset, partial(dataset.add_rows, files))
 
-    def run_reader(self, work: Callable[[], Result], file_size: int) -> Result:
-        """Run `work`, which reads a file, in its turn and within the limits."""
+    def run_reader(self, work: Callable[[Limits], Result]) -> Result:
+        """Run `work`, which reads a file within the limits that it is given, in its turn."""
         with self._reading:
+            before = used_memory()
+
+            def reserve(total_bytes: float) -> None:
+                taken = max(0, used_memory() - before)
+                self.make_room(max(0, total_bytes - taken))
+
             try:
-                self.limits.check_file(file_size)
-                self.make_room(_READING_COST * file_size)
-                return work()
+                return work(ReadingBudget(**vars(self.limits), reserve=reserve))
             finally:
                 release_memory()
 
-    def read_again(self, dataset: Dataset, change: Callable[[], object], largest_file: int = 0) -> None:
+    def read_again(self, dataset: Dataset, change: Callable[[Limits], object]) -> None:
         """Run `change`, which reads the upload anew, and stop the jobs on events that are no more."""
         before = dataset.metadata.digest
-        self.run_reader(change, max(dataset.size, largest_file))
+        self.run_reader(change)
         if dataset.metadata.digest != before:
             self.queue.cancel_all(dataset.id)
 

@@ -71,7 +71,7 @@ def how_it_was_read(workspace: Workspace) -> None:
             st.dataframe(pd.DataFrame(examples).astype({"Line": "Int64"}), hide_index=True, placeholder="")
 
     def read_again(options: dict[str, Any]) -> None:
-        app_state().read_again(dataset, partial(dataset.read_again, options, app_state().limits))
+        app_state().read_again(dataset, partial(dataset.read_again, options))
         address.open_data(dataset.id)
 
     if reading.event_types is not None:

@@ -83,7 +83,7 @@ def added_files(workspace: Workspace) -> None:
             for stored, name in files.items():
                 with st.container(horizontal=True, vertical_alignment="center", width="content"):
                     st.caption(f"{kind}: **{plain(name)}**", width="content")
-                    remove = partial(dataset.remove_file, stored, app_state().limits)
+                    remove = partial(dataset.remove_file, stored)
                     on_click = session.callback(app_state().read_again, dataset, remove)
                     st.button("Remove", stored, on_click=on_click, type="tertiary", icon=":material/close:")
 
@@ -91,9 +91,7 @@ def added_files(workspace: Workspace) -> None:
 def _is_meant_for(workspace: Workspace, file: UploadedFile) -> bool:
     """Whether an item file fits the open data set beyond doubt, or the visitor has said that it does."""
     store, ratings = workspace.store, workspace.store.ratings
-    catalog = app_state().run_reader(
-        lambda: read_catalog(file, ratings, limits=app_state().limits), file.size
-    )
+    catalog = app_state().run_reader(lambda limits: read_catalog(file, ratings, limits=limits))
     renamed = catalog.renames(ratings.catalog)
     if not renamed and len(catalog) >= _SURE_COVERAGE * len(ratings.items):
         return True
@@ -110,9 +108,7 @@ def _is_meant_for(workspace: Workspace, file: UploadedFile) -> bool:
 
 
 def _add_item_file(dataset: Dataset, file: UploadedFile) -> None:
-    app_state().read_again(
-        dataset, partial(dataset.add_item_file, file.name, file, app_state().limits), file.size
-    )
+    app_state().read_again(dataset, partial(dataset.add_item_file, file.name, file))
     _clear_box("items", file)
 
 
@@ -192,7 +188,7 @@ def _add(files: list[UploadedFile], item_file: UploadedFile | None) -> None:
 
 def _try_to_read(attempt: _Attempt, files: dict[str, UploadedFile]) -> Dataset | None:
     """The new data set, or else None with the attempt filled in."""
-    state, size = app_state(), sum(file.size for file in files.values())
+    state = app_state()
     try:
         return state.add(files, attempt.options, session.own_datasets())
     except UnclearError as unclear:
@@ -207,6 +203,6 @@ def _try_to_read(attempt: _Attempt, files: dict[str, UploadedFile]) -> Dataset |
             known = {name: attempt.options.get(name) for name in ("header", "sheet", "encoding")}
             attempt.head = pd.DataFrame()
             with suppress(RecsysError):
-                attempt.sheets = state.run_reader(lambda: sheets_of(files, limits=state.limits), size)
-                attempt.head = state.run_reader(lambda: preview(files, **known, limits=state.limits), size)
+                attempt.sheets = state.run_reader(lambda limits: sheets_of(files, limits=limits))
+                attempt.head = state.run_reader(lambda limits: preview(files, **known, limits=limits))
     return None

@@ -164,6 +164,9 @@ def best_reading(source: Source, **options: Any) -> Reading:
     try:
         return read(source, **options)
     except UnclearError as unclear:
+        if (guest := unclear.keywords.get("guest")) is not None:  # nobody is dropped on a doubt alone
+            kept = f"The user “{shorten(guest)}” has far more rows than any other, and may be all the guests"
+            return noted(best_reading(source, **options | {"guest": False}), kept)
         return noted(unclear.reading, *(doubt.removesuffix(".") for doubt in unclear.doubts))
 
 

@@ -1,5 +1,6 @@
 """Shop exports and event logs. Each file in shops-and-logs/ reads as its expected.json says."""
 
+import io
 import json
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 import recsys
 from recsys.data.reading import UnclearError, read
+from recsys.data.reading.reader import best_reading
 from tests.core.reading.examples import ROWS, file, lines, made_up, notes_of, reading, rows_of, zipped
 
 FILES = Path(__file__).parent / "shops-and-logs"
@@ -193,3 +195,12 @@ def test_lists_of_related_items_are_not_names():
     ratings = reading("user,item\na,B01\nb,B02\nc,B03\n").ratings
     table = "asin,also_bought,brand\nB01,B02|B09,Acme\nB02,B01|B03|B07,Bolt\nB03,B01,Crow\n"
     assert recsys.read_catalog(file(table), ratings).names.tolist() == ["Acme", "Bolt", "Crow"]
+
+
+def test_a_stored_file_loses_no_user_to_a_doubt():
+    rows = [f"busy,{item},4" for item in range(200)] + [f"u{user},{user % 7},3" for user in range(40)]
+    file = io.BytesIO("\n".join(["user,item,rating", *rows]).encode())
+    with pytest.raises(recsys.UnclearError, match="busy"):
+        read(file)
+    found = best_reading(file)
+    assert found.kept == 240 and "“busy” has far more rows" in found.ratings.notes[-1].text

@@ -24,6 +24,7 @@ _GAP = "  "
 # Stands in for a separator of several bytes, which Arrow does not take.
 _UNIT_SEPARATOR = "\x1f"
 _HEAD_LINES = 200
+_MANY_COLUMNS = 1000
 _BLOCK_BYTES, _PIECE_BYTES = 1 << 23, 1 << 25
 
 
@@ -134,9 +135,11 @@ def _parse(
         return "skip"
 
     names = [str(at) for at in range(width)]
+    # Each block wastes a few pages of memory for each column, so a wide table gets fewer blocks.
+    block_size = _BLOCK_BYTES if width < _MANY_COLUMNS else _PIECE_BYTES
     reader = pyarrow.csv.open_csv(
         pa.BufferReader(text),
-        pyarrow.csv.ReadOptions(column_names=names[:usual], use_threads=False, block_size=_BLOCK_BYTES),
+        pyarrow.csv.ReadOptions(column_names=names[:usual], use_threads=False, block_size=block_size),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
             newlines_in_values=quoted,

@@ -22,6 +22,10 @@ class Limits:
         _refuse_past(size, self.file_bytes, f"is larger than {_megabytes(self.file_bytes)}")
 
     def check_unpacked(self, size: int) -> None:
+        self.check_streamed(size)
+
+    def check_streamed(self, size: int) -> None:
+        """For content that is unpacked while it is parsed, and never held whole."""
         _refuse_past(size, self.unpacked_bytes, f"unpacks to more than {_megabytes(self.unpacked_bytes)}")
 
     def check_rows(self, rows: int) -> None:
@@ -32,7 +36,7 @@ class Limits:
         _refuse_past(cells, most, f"has more than {most:,} cells")
 
     def check_columns(self, columns: int) -> None:
-        """A column takes the memory of a thousand cells, even with no rows in it."""
+        """A column takes the memory of a thousand cells or more, even with no rows in it."""
         most = min(max(self._most_cells // 1000, 1000), 100_000)
         _refuse_past(columns, most, f"has more than {most:,} columns")
 

@@ -168,7 +168,7 @@ def _parts(content: bytes, options: ParseOptions, in_zip: bool) -> list[Part]:
     if content.startswith(_ZIP):
         archive = zipfile.ZipFile(io.BytesIO(content))
         if "xl/workbook.xml" in archive.namelist():
-            limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
+            limits.check_streamed(sum(member.file_size for member in archive.infolist()))
             workbook.check_xlsx(archive.namelist(), partial(_open_member, archive), limits)
         elif "0.npy" in archive.namelist():
             raise InputError("This is a saved model, or a damaged one. Give a file of ratings instead.")

@@ -16,6 +16,7 @@ from recsys.data.reading.meaning.numbers import read_numbers
 _DAY_AND_MONTH = r"^(\d\d?)[-/. ](\d\d?)(?:[-/.]|, )(\d{4}|\d\d)\b,?"
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 _YEAR_9999 = 2.5e14
+_BLOCK_TEXTS = 100_000
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,12 @@ def _from_numbers(column: Column) -> Array:
 
 
 def _from_texts(texts: pd.Series, day_first: bool) -> Array:
+    """A block at a time, since the parser makes an object of each text."""
+    starts = range(0, len(texts), _BLOCK_TEXTS)
+    return np.concatenate([_parsed(texts[start : start + _BLOCK_TEXTS], day_first) for start in starts])
+
+
+def _parsed(texts: pd.Series, day_first: bool) -> Array:
     texts = texts.str.replace(_DAY_AND_MONTH, r"\3-\2-\1" if day_first else r"\3-\1-\2", regex=True)
     for pattern, replacement in (
         (r"^([0-6]\d-\d\d?-\d\d?\b)", r"20\1"),
