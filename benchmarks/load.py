@@ -13,7 +13,7 @@ from recsys.data.synthetic import synthetic
 from tests.browser.driving import Server, Visitor, chromium
 
 VISITORS, ROUNDS, ROWS = 10, 3, 100_000
-MOST_MB, MOST_GROWTH = 1000, 1.1
+MOST_MB, MOST_GROWTH = 650, 1.1
 
 
 def one_round(visitors: list[Visitor], files: list[Path]) -> None:
@@ -35,7 +35,12 @@ def one_round(visitors: list[Visitor], files: list[Path]) -> None:
 
 
 def main() -> int:
-    with tempfile.TemporaryDirectory() as folder, Server(folder) as server, chromium() as browser:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        # As on a new host, every kernel is compiled, which leaves memory behind.
+        Server(folder, NUMBA_CACHE_DIR=f"{folder}/kernels") as server,
+        chromium() as browser,
+    ):
         process, readings, levels = psutil.Process(server.process.pid), [0.0], []
 
         def watch() -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 
 # Reordering is allowed, but NaN and infinity keep their meaning: they mark unrated and excluded items.
 FAST_MATH = ("reassoc", "contract", "arcp", "nsz")
@@ -43,5 +44,5 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a helper into the kernels that call it."""
-    return njit(forceinline=True, **_OPTIONS)(function)
+    """Compile a helper into the kernels that call it. Unlike `njit`, this builds no way in from Python."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)

@@ -1,4 +1,4 @@
-"""Matrix products that yield dense blocks, and the inverse of a positive definite matrix."""
+"""Matrix products that yield dense blocks, and two decompositions that are built on them."""
 
 from collections.abc import Callable
 from functools import partial
@@ -99,6 +99,26 @@ def overlaps(matrix: csr_array) -> Callable[[slice], Array]:
         dense = matrix.toarray()
         return lambda rows: dense[rows] @ dense.T
     return partial(sparse_product, matrix, matrix.T.tocsr())
+
+
+def leading_svd(matrix: csr_array, rank: int) -> tuple[Array, Array, Array]:
+    """About the first `rank` of U, s and Vᵀ, from a random sketch (Halko, Martinsson and Tropp 2011).
+
+    scikit-learn has this too, but importing it would cost the dashboard 50 MB.
+    """
+    from scipy.linalg import lu, qr, svd
+
+    if matrix.shape[0] > matrix.shape[1]:
+        left, strengths, right = leading_svd(matrix.T, rank)
+        return right.T, strengths, left.T
+    basis = np.random.default_rng(0).standard_normal((matrix.shape[0], rank + 10), dtype=np.float32)
+    for _ in range(3):
+        basis = lu(matrix @ (matrix.T @ basis), permute_l=True)[0]
+    basis = qr(basis, mode="economic")[0]
+    sketch = matrix.T @ basis
+    turn, squares, _ = svd((sketch.T @ sketch).astype(float))
+    turn, strengths = turn[:, :rank].astype(np.float32), np.sqrt(squares[:rank]).astype(np.float32)
+    return basis @ turn, strengths, (sketch @ (turn / strengths.clip(1e-6))).T
 
 
 def ridge_inverse(matrix: csr_array) -> Array:

@@ -107,10 +107,19 @@ class _Trainer(Trainer):
         seed = int(self.random.integers(2**62))
         rates = np.array([self.learning_rate, self.model.regularization], dtype=np.float32)
         squared_error, samples = self.grid.sweep(
-            lambda *block: _descend(*block, self.cells, self.sampler, self.rows, rates, seed)
+            lambda *block: _descend(
+                *block, self.cells, self.sampler, self.rows, rates, seed, self.scratch(*block)
+            )
         )
         self.learning_rate *= self.model.decay
         return loss_if_sane(squared_error / samples, *self.rows)
+
+    def scratch(self, first: int, stop: int, group: int) -> tuple[Array, ...]:
+        """Room for the samples of any one of these users in a group of items."""
+        cuts, quotas = self.grid.cuts[first:stop], self.sampler[3][first:stop, group]
+        size = int((cuts[:, group + 1] - cuts[:, group] + quotas).max(initial=0)) + 1
+        owners, (free_before, own_before) = np.full(len(self.rows[1]), -1, np.int32), np.zeros((2, size), int)
+        return np.zeros(size, np.int32), np.zeros(size, np.float32), owners, free_before, own_before
 
     def scorer(self) -> FactorScorer:
         users, items = self.rows[0][self.grid.user_places], self.rows[1][self.grid.item_places]
@@ -165,21 +174,18 @@ def _draw(user: int, group: int, cells: Any, sampler: Any, seed: int, scratch: A
 
 
 @kernel
-def _scratch(first: int, stop: int, group: int, cuts: Array, quotas: Array, items: int) -> Any:
-    most = 0
-    for user in range(first, stop):
-        most = max(most, cuts[user, group + 1] - cuts[user, group] + int(quotas[user, group]))
-    size = most + 1
-    samples, targets = np.zeros(size, np.int32), np.zeros(size, np.float32)
-    return samples, targets, np.full(items, -1, np.int32), np.zeros(size, np.int64), np.zeros(size, np.int64)
-
-
-@kernel
 def _descend(
-    first: int, stop: int, group: int, cells: Any, sampler: Any, rows: Any, rates: Array, seed: int
+    first: int,
+    stop: int,
+    group: int,
+    cells: Any,
+    sampler: Any,
+    rows: Any,
+    rates: Array,
+    seed: int,
+    scratch: Any,
 ) -> tuple[float, int]:
     user_rows, item_rows = rows
-    scratch = _scratch(first, stop, group, cells[0], sampler[3], len(item_rows))
     samples, targets = scratch[0], scratch[1]
     rate, keep = rates[0], np.float32(1 - rates[0] * rates[1])
     squared_error, done = 0.0, 0

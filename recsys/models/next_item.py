@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from recsys.compute.arrays import Array, stable_order, with_values
-from recsys.compute.jit import kernel
+from recsys.compute.jit import inline, kernel
 from recsys.compute.parallel import balanced_spans, parallel_map
 from recsys.compute.products import sparse_product
 from recsys.data.preference import Preference
@@ -85,10 +85,15 @@ class NextItem(Model):
 
         def block(items: slice) -> csr_array:
             own = firsts[items.start : items.stop + 1]
-            cells = _links(
-                items.start, own, entries, timeline, by_gap, self.backwards, scales, self.neighbours
+            room = np.minimum(np.diff(own) * 2 * _MOST_APART, min(self.neighbours, len(counts))).sum()
+            values, columns = np.empty(room, np.float32), np.empty(room, np.int32)
+            starts, (sums, found) = np.zeros(len(own), np.int32), np.zeros((2, len(counts)), np.float32)
+            scratch = sums, np.empty(len(counts), np.int32), found, found.view(np.int32)
+            rates, out = (by_gap, self.backwards, scales), (values, columns, starts)
+            _links(items.start, own, entries, timeline, rates, self.neighbours, scratch, out)
+            return csr_array(
+                (values[: starts[-1]], columns[: starts[-1]], starts), (len(own) - 1, len(counts))
             )
-            return csr_array(cells, (len(own) - 1, len(counts)))
 
         links = vstack(parallel_map(block, balanced_spans(firsts, 20, 50_000)), format="csr")
         return ClosedForm(SequenceScorer(preference, self.memory, links))
@@ -125,26 +130,27 @@ class SequenceScorer(Scorer):
         return with_values(weights, weights.data * decay(events.steps[events.latest], self.memory))
 
 
+@inline
+def _nth_largest(numbers: Array, count: int, n: int) -> int:
+    """Among the first `count` positive integers, or 0. `np.partition` takes 5 s and 60 MB to compile."""
+    found = np.int32(0)
+    for bit in range(30, -1, -1):
+        trial, above = np.int32(found | 1 << bit), np.int32(0)
+        for k in range(np.uint32(count)):
+            above = np.int32(above + (numbers[k] >= trial))
+        if above >= n:
+            found = trial
+    return int(found)
+
+
 @kernel
 def _links(
-    first: int,
-    firsts: Array,
-    entries: Array,
-    timeline: Any,
-    by_gap: Array,
-    backwards: float,
-    scales: Any,
-    most: int,
-) -> Any:
-    """The strongest links from some items, as a sparse matrix's values, columns and row starts."""
+    first: int, firsts: Array, entries: Array, timeline: Any, rates: Any, most: int, scratch: Any, out: Any
+) -> None:
+    """Fill `out` with the strongest links from some items: a sparse matrix's values, columns and starts."""
     user_starts, users, items, steps, weights, aged = timeline
-    sums, touched = np.zeros(len(scales[0]), np.float32), np.empty(len(scales[0]), np.int32)
-    room = np.minimum(np.diff(firsts) * 2 * _MOST_APART, min(most, len(sums))).sum()
-    values, columns, starts = (
-        np.empty(room, np.float32),
-        np.empty(room, np.int32),
-        np.zeros(len(firsts), np.int32),
-    )
+    (by_gap, backwards, scales), (values, columns, starts) = rates, out
+    sums, touched, found, found_bits = scratch  # positive floats are in the order of their bits
     for row in range(len(firsts) - 1):
         count = 0
         for entry in entries[firsts[row] : firsts[row + 1]]:
@@ -162,16 +168,12 @@ def _links(
                             touched[count] = item
                             count += 1
                         sums[item] += weight
-        found = sums[touched[:count]] * scales[1][touched[:count]]
-        # Links that tie with the strongest one left out are left out too.
-        floor, kept = (
-            np.partition(found, count - most - 1)[count - most - 1] if count > most else 0,
-            starts[row],
-        )
         for k in range(count):
-            sums[touched[k]] = 0
-            if found[k] > floor:
+            found[k], sums[touched[k]] = sums[touched[k]] * scales[1][touched[k]], 0
+        # Links that tie with the strongest one left out are left out too.
+        floor, kept = _nth_largest(found_bits, count, most + 1) if count > most else 0, starts[row]
+        for k in range(count):
+            if found_bits[k] > floor:
                 values[kept], columns[kept] = found[k] * scales[0][first + row], touched[k]
                 kept += 1
         starts[row + 1] = kept
-    return values[: starts[-1]], columns[: starts[-1]], starts

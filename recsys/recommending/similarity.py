@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array, rows_of, with_values
 from recsys.compute.parallel import serial_blas
-from recsys.compute.products import all_dots, sparse_product
+from recsys.compute.products import all_dots, leading_svd, sparse_product
 from recsys.compute.simd import as_rows
 from recsys.compute.top_n import NOTHING, best_columns
 from recsys.data.preference import Preference
@@ -93,13 +93,10 @@ class EmbeddingSpace:
 
     @cached_property
     def _singular_vectors(self) -> tuple[Array, Array]:
-        from sklearn.utils.extmath import randomized_svd
-
         words, by_user = self.scorer.item_features(), self._weights[0]
         table = by_user if words is None else words.T
         with serial_blas():
-            rank = min(_STAND_IN_FACTORS, *table.shape)
-            users, strengths, items = randomized_svd(table, rank, n_iter=2, random_state=0)
+            users, strengths, items = leading_svd(table, min(_STAND_IN_FACTORS, *table.shape))
         items = items.T * np.sqrt(strengths)
         return as_rows(users * np.sqrt(strengths) if words is None else by_user @ items), as_rows(items)
 

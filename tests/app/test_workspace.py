@@ -56,7 +56,7 @@ def test_the_same_request_comes_from_the_cache_and_one_changed_rating_does_not(w
 
 
 def test_a_restart_retrains_only_what_an_older_algorithm_made(workspace, monkeypatch):
-    monkeypatch.setattr(recsys.LFM, "version", 2)
+    monkeypatch.setattr(recsys.LFM, "version", recsys.LFM.version + 1)
     assert trained_again(restarted(workspace)) == [LABEL]
 
 

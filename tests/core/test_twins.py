@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array, random_array
 
 import recsys
-from recsys.compute.products import dense_product, invert_in_place, overlaps, sparse_product
+from recsys.compute.products import dense_product, invert_in_place, leading_svd, overlaps, sparse_product
 from recsys.compute.simd import as_rows
 from recsys.compute.top_n import best_columns
 from recsys.data.synthetic import synthetic
@@ -84,7 +84,7 @@ def test_svdpp_equals_redoing_the_sum_at_every_rating():
 
 
 def drawn(trainer, user, seed, group=0):
-    scratch = lfm._scratch(user, user + 1, group, trainer.grid.cuts, trainer.sampler[3], len(trainer.rows[1]))
+    scratch = trainer.scratch(user, user + 1, group)
     count = lfm._draw(user, group, trainer.cells, trainer.sampler, seed, scratch)
     return scratch[0][:count], scratch[1][:count]
 
@@ -96,7 +96,8 @@ def test_lfm_steps():
         for i, target in zip(*drawn(trainer, u, seed=7), strict=True):
             e = target - p[u] @ q[i]
             p[u], q[i] = p[u] + 0.05 * (e * q[i] - 0.01 * p[u]), q[i] + 0.05 * (e * p[u] - 0.01 * q[i])
-    lfm._descend(0, len(p), 0, trainer.cells, trainer.sampler, trainer.rows, np.float32([0.05, 0.01]), 7)
+    rates, scratch = np.float32([0.05, 0.01]), trainer.scratch(0, len(p), 0)
+    lfm._descend(0, len(p), 0, trainer.cells, trainer.sampler, trainer.rows, rates, 7, scratch)
     close(trainer.rows[0], p)
     close(trainer.rows[1], q)
 
@@ -292,3 +293,15 @@ def test_products_and_the_inverse(density):
     close(dense_product(left, as_rows(table.T))[:, :600], gram)
     invert_in_place(square := (gram + 20 * np.eye(600)).astype(np.float32))
     close(square, np.linalg.inv(gram + 20 * np.eye(600)), 2e-5)
+
+
+@pytest.mark.parametrize("shape", [(300, 80), (80, 300), (3, 5)])
+def test_the_sketched_svd_is_close_to_lapacks(shape):
+    random = np.random.default_rng(0)
+    planted = random.random((shape[0], 6)) @ random.random((6, shape[1])) + 0.01 * random.random(shape)
+    rank = min(6, *shape)
+    left, strengths, right = leading_svd(csr_array(planted.astype(np.float32)), rank)
+    true_left, true_strengths, true_right = np.linalg.svd(planted)
+    best = true_left[:, :rank] * true_strengths[:rank] @ true_right[:rank]
+    assert strengths == pytest.approx(true_strengths[:rank], rel=0.01)
+    assert left * strengths @ right == pytest.approx(best, abs=0.01)
