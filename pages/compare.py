@@ -40,9 +40,7 @@ with page("Compare", "Every run, tested on the same held-out data.") as workspac
     if ratings.kind == "ratings":
         levels = {level: f"Rated above {level}" for level in session.hit_levels(workspace)}
         levels |= {"": "Rated above the mean", "any": "Any item the user had"}
-        choice(
-            "A hit is", levels, address.option("hit", levels), lambda hit: address.update(hit=hit), width=260
-        )
+        choice("A hit is", levels, address.option("hit", levels), address.setter("hit"), width=260)
     side_by_side(
         {f"trade-off {k}": figure for k, figure in enumerate(charts.trade_offs(comparison, colours))}
     )

@@ -30,7 +30,7 @@ with page("Recommend", "What to offer, and why.") as workspace:
                 "Beside it",
                 labels,
                 beside,
-                lambda slug: address.update(beside=slug),
+                address.setter("beside"),
                 help="A second model's list, side by side.",
                 width=190,
             )

@@ -3,7 +3,7 @@
 The session holds the true copy, because on a slow line a click is sent with an address that is out of date.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import TypeVar
 
 import streamlit as st
@@ -68,6 +68,11 @@ def update(**values: str | list[str] | None) -> None:
     """Set values of the view. An empty value takes the name out."""
     view = _view() | {name: [value] if isinstance(value, str) else value for name, value in values.items()}
     st.session_state.view = {name: view[name] for name in _NAMES if view.get(name) not in (None, [], [""])}
+
+
+def setter(name: str) -> Callable[[str], None]:
+    """A callback that sets one value. A page's own lambda would keep all the page's data in memory."""
+    return lambda value: update(**{name: value})
 
 
 def open_data(id: str) -> None:

@@ -16,6 +16,7 @@ from recsys.recommending.similarity import EmbeddingSpace, Side
 MOST_SHOWN = 3000
 OTHER = "Other"
 _CLUSTERS, _CATEGORIES = 12, 8
+_MOST_CLUSTERED = 1000
 
 
 @storable("Map")
@@ -82,12 +83,10 @@ def _main_axes(rows: Array) -> tuple[Array, Array]:
 
 def clusters(space: EmbeddingSpace, side: Side, placed: Map) -> pd.Categorical:
     """A named group for each row that is shown, by Ward's method on the map. A name has one or two lines."""
-    from scipy.cluster.hierarchy import fcluster, ward
-
     points, groups = placed.points[placed.shown], np.full(len(placed.points), -1)
     count = min(_CLUSTERS, round(len(np.unique(points.round(3), axis=0)) ** 0.5 / 2))
     # They are numbered by their most active member, so that the colours are stable.
-    groups[placed.shown] = pd.factorize(fcluster(ward(points), count, "maxclust"))[0] if count > 1 else 0
+    groups[placed.shown] = pd.factorize(_ward_groups(points, count))[0] if count > 1 else 0
     ratings, known = space.ratings, most_active(space, "items", MOST_SHOWN)
     items, names = ratings.items[known], ratings.item_names[known]
     words = (
@@ -107,6 +106,15 @@ def clusters(space: EmbeddingSpace, side: Side, placed: Map) -> pd.Categorical:
     return pd.Categorical.from_codes(
         groups, distinct(_name(own, use.sum(axis=0), names, tags) for own in use)
     )
+
+
+def _ward_groups(points: Array, count: int) -> Array:
+    """Ward's method holds every distance, so it gets a sample, and each point joins its nearest in that."""
+    from scipy.cluster.hierarchy import fcluster, ward
+    from scipy.spatial import KDTree
+
+    sample = points[:: -(-len(points) // _MOST_CLUSTERED)]
+    return fcluster(ward(sample), count, "maxclust")[KDTree(sample).query(points)[1]]
 
 
 def main_categories(ratings: Ratings) -> pd.Categorical:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from recsys.compute.arrays import Array
 
-_RESAMPLES = 2000
+_RESAMPLES, _BLOCK = 2000, 50
 # Past this many users, random groups of them are resampled instead, which gives the same intervals sooner.
 _MOST_GROUPS = 1000
 # With fewer users the bootstrap's intervals are too narrow to rest a verdict on.
@@ -29,7 +29,7 @@ class Leaderboard:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """AutoResult first: value, low and high; and `behind` the best, with its own interval."""
+        """Best first: value, low and high; and `behind` the best, with its own interval."""
         values = self._metric(self.sums.sum() / self.counts.sum()).sort_values(
             ascending=self._sign < 0, kind="stable"
         )
@@ -71,8 +71,12 @@ class Leaderboard:
         totals = np.column_stack(
             [np.bincount(groups, each) for each in (self.counts, *self.sums.to_numpy().T)]
         )
-        picks = random.integers(size, size=(_RESAMPLES, size)) + size * np.arange(_RESAMPLES)[:, None]
-        resampled = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape) @ totals
+
+        def resampled_totals() -> Array:
+            picks = random.integers(size, size=(_BLOCK, size)) + size * np.arange(_BLOCK)[:, None]
+            return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape) @ totals
+
+        resampled = np.vstack([resampled_totals() for _ in range(_RESAMPLES // _BLOCK)])
         return self._metric(pd.DataFrame(resampled[:, 1:] / resampled[:, :1], columns=self.sums.columns))
 
 

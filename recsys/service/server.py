@@ -1,6 +1,7 @@
 """What the server process needs: allowed host names, tuning, a warm start and regular sweeps."""
 
 import ctypes
+import gc
 import logging
 import platform
 import sys
@@ -22,7 +23,7 @@ from recsys.service.run_store import RunStore
 from recsys.service.workspace import Workspace
 
 _SWEEP_SECONDS = 60
-_M_ARENA_MAX = -8
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 
 def middleware() -> list[Middleware]:
@@ -38,6 +39,9 @@ def start(state: AppState) -> None:
     # So does the C library, which gives each new thread an arena, and every click runs on a new thread.
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
+        if state.hosted:  # an array of its own pages goes back to the system at once, and leaves no hole
+            ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 128 * 1024)
+    gc.freeze()  # the libraries' objects stay for good, and going through them would stall a click
     threading.Thread(target=_maintain, args=(state,), daemon=True).start()
 
 

@@ -12,6 +12,7 @@ import pytest
 
 import recsys
 from recsys.data.storable import BY_TAG
+from recsys.data.synthetic import synthetic
 from recsys.embedding import maps
 from recsys.recommending import export
 from recsys.recommending.tables import as_text
@@ -172,12 +173,15 @@ def test_the_spreadsheet_guard(text, guarded):
     assert as_text(pd.Series([text, "plain"], dtype="str")).tolist() == [guarded, "plain"]
 
 
-def test_an_unknown_ending_and_an_overfull_sheet_are_refused_before_anything_is_written(fitted, tmp_path):
+def test_an_unknown_ending_and_an_overfull_sheet_are_refused_before_anything_is_written(tmp_path):
+    fitted = recsys.Popularity().fit(synthetic(20_000, 2000, 1000))
     for name, n, cause in (
         ("top.txt", 10, "format of “top"),
         ("top", 10, "format of"),
-        ("top.xlsx", 9000, "a sheet holds"),
+        ("top.xlsx", 900, "a sheet holds"),
     ):
         with pytest.raises(recsys.InputError, match=cause):
             recsys.export_lists(fitted, tmp_path / name, n)
     assert not list(tmp_path.glob("top*"))
+    recsys.export_lists(recsys.Popularity().fit(recsys.worked_example()), tmp_path / "few.xlsx", 10**6)
+    assert len(pd.read_excel(tmp_path / "few.xlsx")) == 4

@@ -71,7 +71,7 @@ def item_lists(workspace: Workspace, label: str, fitted: Recommender, rules: dic
 
 
 def _picker(workspace: Workspace, fitted: Recommender, chosen: list[str]) -> None:
-    ratings = fitted.ratings
+    ratings, items = fitted.ratings, fitted.ratings.items
     text = st.text_input(
         "Item", placeholder="Search by name or ID", icon=":material/search:", live=True, max_chars=100
     )
@@ -81,13 +81,11 @@ def _picker(workspace: Workspace, fitted: Recommender, chosen: list[str]) -> Non
 
     def ticked(item: str, is_on: bool) -> None:
         # The item that the page opened on was not the visitor's choice, so it makes way.
-        others = [each for each in address.get_all("item") if each != item and each in ratings.items]
+        others = [each for each in address.get_all("item") if each != item and each in items]
         address.update(item=[*others, item][: address.MOST_VALUES] if is_on else others)
 
     with st.container(gap="xsmall"):
         for item in dict.fromkeys([*(each for each in chosen if each not in offered), *offered]):
             name = plain(shorten(ratings.catalog.names_of([item])[0], 70))
-            st.checkbox(
-                name, **showing(f"item {ratings.items.get_loc(item)}", item in chosen, partial(ticked, item))
-            )
+            st.checkbox(name, **showing(f"item {items.get_loc(item)}", item in chosen, partial(ticked, item)))
     st.caption("Tick several for a basket.")

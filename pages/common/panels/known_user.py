@@ -30,24 +30,20 @@ _SMALL_MATRIX = 40
 
 def user_picker(workspace: Workspace) -> str:
     ratings = workspace.store.ratings
-    user = address.get("user") or typical_user(ratings)
+    users, user = ratings.users, address.get("user") or typical_user(ratings)
 
     def choose(id: str) -> None:
-        address.update(user=id.strip() if id not in ratings.users else id)
+        address.update(user=id.strip() if id not in users else id)
 
     # A select box can't ignore accents, as the search does.
-    if len(ratings.users) <= _MOST_OPTIONS and ratings.users.str.isascii().all():
+    if len(users) <= _MOST_OPTIONS and users.str.isascii().all():
         # Short ids first, so that typing one in full puts it on top.
-        names = {id: id for id in sorted(ratings.users.tolist(), key=lambda id: (len(id), id))}
+        names = {id: id for id in sorted(users.tolist(), key=lambda id: (len(id), id))}
         choice("User ID", names, user, choose, filter_mode="contains", width=150)
     else:
-        help = f"Type any of the {len(ratings.users):,} IDs, or part of one."
+        help = f"Type any of the {len(users):,} IDs, or part of one."
         st.text_input("User ID", help=help, width=150, max_chars=200, **showing("user", user, choose))
-    st.button(
-        "Random",
-        icon=":material/shuffle:",
-        on_click=lambda: address.update(user=random.choice(ratings.users)),
-    )
+    st.button("Random", icon=":material/shuffle:", on_click=lambda: address.update(user=random.choice(users)))
     st.session_state.on_screen["user"] = user
     return user
 

@@ -106,27 +106,23 @@ def _neighbours(
 ) -> dict[str, Array]:
     noun = side[:-1]
 
-    def find(text: str) -> pd.Index:
-        return workspace.store.lookup(fitted.ratings, side).find(text) if text else ids[:0]
-
     def choose(id: str) -> None:
         address.update(**{noun: id, "zoom": None})
-
-    def searched() -> None:
-        for id in find(st.session_state[f"search {side}"])[:1]:
-            choose(id)
 
     hint = "Search by name or ID" if side == "items" else "Search by ID"
     text = st.text_input(
         hint,
         key=f"search {side}",
-        on_change=searched,
+        on_change=lambda: st.session_state.update(searched=True),
         placeholder=hint,
         icon=":material/search:",
         label_visibility="collapsed",
         max_chars=100,
     )
-    matches, chosen = find(text), address.get(noun)
+    matches = workspace.store.lookup(fitted.ratings, side).find(text) if text else ids[:0]
+    if st.session_state.pop("searched", False) and len(matches):
+        choose(matches[0])
+    chosen = address.get(noun)
     if text and matches.empty:
         st.caption(f"No {noun} matches “{plain(text)}”.")
     popular = ids[maps.most_active(fitted.space, side, _OFFERED)]

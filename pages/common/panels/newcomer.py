@@ -25,10 +25,11 @@ def newcomer(
     workspace: Workspace, models: Mapping[str, Recommender], rater: Recommender | None, rules: dict[str, Any]
 ) -> None:
     ratings = workspace.store.ratings
-    tastes = _tastes(ratings)
+    steps = _steps(ratings)
+    tastes = _tastes(steps)
     picks, *columns = st.columns([2, 3] if len(models) == 1 else [1, 1, 1], gap="medium")
     with picks:
-        _picker(workspace, tastes)
+        _picker(workspace, steps, tastes)
         if skipped := [item for item in tastes if item not in ratings.items]:
             st.warning(plain(f"Skipped, because the models have not met them: {', '.join(skipped)}."))
     known = {item: value for item, value in tastes.items() if item in ratings.items}
@@ -54,16 +55,21 @@ def newcomer(
             )
 
 
-def _tastes(ratings: Ratings) -> dict[str, float | None]:
+def _steps(ratings: Ratings) -> list[float]:
+    """The ratings that can be given. There are none where items are only ticked."""
+    return list(scale_steps(ratings, _MOST_STEPS)) if ratings.kind == "ratings" else []
+
+
+def _tastes(steps: list[float]) -> dict[str, float | None]:
     """The view's ticked items, or its `item:rating` pairs whose rating is on the scale."""
-    if ratings.kind != "ratings":
+    if not steps:
         return dict.fromkeys(address.get_all("rated"))
-    steps = {f"{step:g}": step for step in scale_steps(ratings, _MOST_STEPS)}
+    written = {f"{step:g}": step for step in steps}
     pairs = (each.rpartition(":") for each in address.get_all("rated"))
-    return {item: steps[value] for item, _, value in pairs if value in steps}
+    return {item: written[value] for item, _, value in pairs if value in written}
 
 
-def _picker(workspace: Workspace, tastes: dict[str, float | None]) -> None:
+def _picker(workspace: Workspace, steps: list[float], tastes: dict[str, float | None]) -> None:
     ratings = workspace.store.ratings
     label = "Rate a few items" if ratings.kind == "ratings" else "Tick a few items that you like"
     text = st.text_input(
@@ -75,11 +81,11 @@ def _picker(workspace: Workspace, tastes: dict[str, float | None]) -> None:
         st.caption(f"Nobody has item “{plain(text)}” yet." if unmet else f"No item matches “{plain(text)}”.")
     with st.container(gap="xsmall"):
         for item in offered:
-            _row(ratings, item, tastes)
+            _row(ratings, item, steps, tastes)
         if earlier := [item for item in tastes if item not in offered and item in ratings.items]:
             st.caption("Chosen before")
         for item in earlier:
-            _row(ratings, item, tastes)
+            _row(ratings, item, steps, tastes)
     if tastes:
         st.button(
             "Start over",
@@ -89,23 +95,22 @@ def _picker(workspace: Workspace, tastes: dict[str, float | None]) -> None:
         )
 
 
-def _row(ratings: Ratings, item: str, tastes: dict[str, float | None]) -> None:
+def _row(ratings: Ratings, item: str, steps: list[float], tastes: dict[str, float | None]) -> None:
     key, name = (
         f"taste {ratings.items.get_loc(item)}",
         plain(shorten(ratings.catalog.names_of([item])[0], 70)),
     )
 
     def changed(value: float | bool | None) -> None:
-        now = {other: rating for other, rating in _tastes(ratings).items() if other != item}
+        now = {other: rating for other, rating in _tastes(steps).items() if other != item}
         if value is not None and value is not False:
             now[item] = None if value is True else value
         rated = [id if rating is None else f"{id}:{rating:g}" for id, rating in now.items()]
         address.update(rated=rated[: address.MOST_VALUES])
 
-    if ratings.kind != "ratings":
+    if not steps:
         st.checkbox(name, **showing(key, item in tastes, changed))
         return
-    steps = scale_steps(ratings, _MOST_STEPS)
     with st.container(
         horizontal=len(steps) <= 6, vertical_alignment="center", wrap=len(steps) > 6, gap="xxsmall"
     ):

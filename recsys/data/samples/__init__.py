@@ -52,7 +52,9 @@ def worked_example() -> Ratings:
 
 
 def _table(name: str) -> pd.DataFrame:
-    return pd.read_parquet(Path(__file__).with_name(f"{name}.parquet"))
+    from pyarrow.parquet import ParquetFile
+
+    return ParquetFile(Path(__file__).with_name(f"{name}.parquet")).read(use_threads=False).to_pandas()
 
 
 def _catalog(name: str) -> Catalog:
