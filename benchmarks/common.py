@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
@@ -27,6 +28,19 @@ def write_csv(ratings: Ratings, path: Path) -> Path:
     table = pa.table({**ids, "rating": ratings.values, "timestamp": ratings.times.astype("int64") // 1000})
     pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(quoting_header="none"))
     return path
+
+
+def million_row_files(folder: Path) -> dict[str, Path]:
+    """Ratings of five shapes, by their users × items."""
+    shapes = (6040, 3706), (100_000, 500), (2000, 100_000), (200_000, 100_000), (12_000, 100)
+    return {
+        f"{users:,} × {items:,}": write_csv(synthetic(10**6, users, items), folder / f"{users}.csv")
+        for users, items in shapes
+    }
+
+
+def show(seconds: dict[str, dict[str, float]]) -> None:
+    print(pd.DataFrame(seconds).to_string(float_format="{:.2f}".format), flush=True)
 
 
 def without_values(ratings: Ratings) -> Ratings:

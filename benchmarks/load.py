@@ -35,12 +35,7 @@ def one_round(visitors: list[Visitor], files: list[Path]) -> None:
 
 
 def main() -> int:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        # As on a new host, every kernel is compiled, which leaves memory behind.
-        Server(folder, NUMBA_CACHE_DIR=f"{folder}/kernels") as server,
-        chromium() as browser,
-    ):
+    with tempfile.TemporaryDirectory() as folder, Server(folder) as server, chromium() as browser:
         process, readings, levels = psutil.Process(server.process.pid), [0.0], []
 
         def watch() -> None:

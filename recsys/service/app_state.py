@@ -1,6 +1,5 @@
 """What all visitors of one server share."""
 
-import gc
 import threading
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -24,7 +23,8 @@ Result = TypeVar("Result")
 
 def ratings_bytes(ratings: Ratings) -> int:
     """About how much memory the events take, with the views that are made of them."""
-    return 40 * len(ratings.log) + 40 * len(ratings)
+    events, pairs = len(ratings.log), len(ratings)
+    return 42 * events + (0 if pairs == events else 50 * pairs)  # without repeats, the pairs are the events
 
 
 def _size(files: Mapping[str, IO[bytes]]) -> int:
@@ -40,7 +40,7 @@ class AppState:
         self.datasets = (
             DatasetStore(home() / "hosted", self.quota.hours * 3600) if self.hosted else DatasetStore.local()
         )
-        self.queue = JobQueue(self.quota, after_job=release_memory)
+        self.queue = JobQueue(self.quota, after_job=self._after_work)
         self.cache = MemoryCache(self.quota.cache_mb * MB)
         # Files are read one at a time, so that the peaks of memory do not add up.
         self._reading = threading.Lock()
@@ -57,8 +57,7 @@ class AppState:
 
         if is_short():
             self.cache.clear()
-            gc.collect()
-            release_memory()
+            release_memory(collect=True)
             if is_short():
                 raise refusal("This demo is short of memory just now. Try again in a minute.")
 
@@ -88,7 +87,7 @@ class AppState:
             try:
                 return work(ReadingBudget(**vars(self.limits), reserve=reserve))
             finally:
-                release_memory()
+                self._after_work()
 
     def read_again(self, dataset: Dataset, change: Callable[[Limits], object]) -> None:
         """Run `change`, which reads the upload anew, and stop the jobs on events that are no more."""
@@ -113,10 +112,13 @@ class AppState:
     def sweep(self) -> None:
         self.datasets.sweep()
         self._drop_deleted()
-        gc.collect()
-        release_memory()
+        release_memory(collect=True)
         for name in SAMPLES:
             self.datasets.sample(name).results.trim(self.quota.disk_mb * MB / 10)
+
+    def _after_work(self) -> None:
+        # Finished page runs hold data in cycles, and a host has no room to wait for their collection.
+        release_memory(collect=self.hosted)
 
     def _check_disk(self) -> None:
         if self.hosted and size_of(self.datasets.root) > self.quota.disk_mb * MB:

@@ -1,5 +1,6 @@
 """A bounded cache in memory, shared by all visitors."""
 
+import gc
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -41,7 +42,9 @@ class MemoryCache:
             self._entries.clear()
 
 
-def release_memory() -> None:
+def release_memory(collect: bool) -> None:
     """Hand freed memory back to the system. Arrow's system pool asks the C library to, for everyone."""
+    if collect:
+        gc.collect()
     for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
         pool.release_unused()

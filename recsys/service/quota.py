@@ -34,7 +34,7 @@ class Quota:
     queue: float = 100
     workers: float = 2
     job_memory_mb: float = 200
-    cache_mb: float = 180
+    cache_mb: float = 110
     memory_mb: float = 900
     disk_mb: float = 5000
     hours: float = 24

@@ -26,7 +26,7 @@ class RunComparison:
         outcomes = {run.label: run.outcome for run in self.runs if run.outcome}
         name = "comparison", tuple((label, each.model) for label, each in outcomes.items()), self.liked_above
         ratings = self.store.ratings
-        size = 150 * len(ratings.users) * len(outcomes) + 5 * len(ratings)
+        size = 100 * len(ratings.users) * len(outcomes) + 3 * len(ratings)
         return self.store.cached(
             name, lambda: Comparison(self.store.experiment, outcomes, self.liked_above), lambda _: size
         )

@@ -38,7 +38,7 @@ def start(state: AppState) -> None:
     pa.set_memory_pool(pa.system_memory_pool())  # its own pool keeps what each thread has used
     # So does the C library, which gives each new thread an arena, and every click runs on a new thread.
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1 if state.hosted else 2)
         if state.hosted:  # an array of its own pages goes back to the system at once, and leaves no hole
             ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 128 * 1024)
     gc.freeze()  # the libraries' objects stay for good, and going through them would stall a click
