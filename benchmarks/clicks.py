@@ -10,18 +10,18 @@ from playwright.sync_api import Locator
 from benchmarks.common import million_row_files, show, timed
 from tests.browser.driving import Server, Visitor, chromium
 
-# From the click to the first frame after the page's script has ended.
-_TIMED_CLICK = """target => new Promise(resolve => {
-    const app = document.querySelector('[data-test-script-state]'), started = performance.now();
-    const watcher = new MutationObserver(() => {
+# From the next press of the mouse to the first frame after the page's script has ended.
+_START_STOPWATCH = """() => { window.seconds = new Promise(resolve => {
+    const app = document.querySelector('[data-test-script-state]');
+    let started;
+    addEventListener('pointerdown', () => started = performance.now(), {once: true, capture: true});
+    new MutationObserver((_, watcher) => {
         if (app.dataset.testScriptState !== 'notRunning') return;
         watcher.disconnect();
         requestAnimationFrame(() => resolve((performance.now() - started) / 1000));
-    });
-    watcher.observe(app, {attributeFilter: ['data-test-script-state']});
-    setTimeout(() => resolve(NaN), 20000);
-    target.click();
-})"""
+    }).observe(app, {attributeFilter: ['data-test-script-state']});
+    setTimeout(() => resolve(NaN), 10000);
+}) }"""
 
 
 def targets(visitor: Visitor) -> Iterator[tuple[str, Locator]]:
@@ -38,10 +38,10 @@ def targets(visitor: Visitor) -> Iterator[tuple[str, Locator]]:
     yield "Compare", link("Compare")
     yield "Recommend", link("Recommend")
     yield "Another user", visitor.button("Random")
-    page.get_by_role("combobox", name="Model").first.click()
-    yield "Another model", page.get_by_role("option", name="Popularity", exact=True)
-    page.get_by_role("combobox", name="Model").first.click()
-    yield "Back to ALS", page.get_by_role("option", name="ALS", exact=True)
+    for name in ("Trending", "ALS"):
+        page.get_by_role("combobox", name="Model").first.click()
+        yield f"Model: {name}", page.get_by_role("option", name=name, exact=True, selected=False)
+        page.keyboard.press("Escape")
     yield "Open the rules", visitor.button("Rules")
     yield "Change a rule", page.get_by_text("Allow items the user already has")
     yield "Close the rules", visitor.button("Rules")
@@ -70,7 +70,9 @@ def session(visitor: Visitor, file: Path) -> dict[str, float]:
     visitor.finish_training()
     for name, target in targets(visitor):
         if target.count():
-            seconds[name] = target.first.evaluate(_TIMED_CLICK)
+            visitor.page.evaluate(_START_STOPWATCH)
+            target.first.click()
+            seconds[name] = visitor.page.evaluate("window.seconds")
             visitor.finish_training()
     return seconds
 

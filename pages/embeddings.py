@@ -13,12 +13,9 @@ VIEWS = {"items": "Items", "users": "Users", "factors": "Factors"}
 
 with page("Embeddings", "Which items, and which users, are alike.") as workspace:
     runs = wait_for_runs(workspace)
-    with_factors = [run for run in runs if run.model.has_factors]
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
-        run = model_picker(
-            workspace, runs, session.compare_runs(workspace, runs).best_of(with_factors or runs)
-        )
+        run = model_picker(workspace, runs, session.compare_runs(workspace, runs).default_map())
         shown = segments_in_address("Show", "show", VIEWS, resets="zoom")
     fitted = workspace.store.fitted(run.model)
     if not fitted.space.learned:

@@ -15,6 +15,7 @@ from pages.common.text import dataset_labels, plain
 from pages.common.widgets import choice
 from recsys.errors import RecsysError
 from recsys.service.jobs import Job
+from recsys.service.look_ahead import look_ahead
 from recsys.service.run_store import DamagedResult
 from recsys.service.samples import SAMPLES
 from recsys.service.status import RATER, RunStatus
@@ -57,6 +58,7 @@ def page(title: str, lead: str) -> Iterator[Workspace]:
             with messages:
                 purpose_question(workspace)
             yield workspace
+            look_ahead(workspace, address.get("model"))
         except DamagedResult as error:
             workspace.store.discard(error.key)
             workspace.notices.append(str(error))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from recsys.compute.arrays import Array
+from recsys.compute.parallel import serial_blas
 from recsys.embedding.maps import most_active
 from recsys.recommending.similarity import EmbeddingSpace
 
@@ -25,6 +26,7 @@ class Axes:
         return ordered if len(ordered) <= 2 * n else pd.concat([ordered.iloc[:n], ordered.iloc[-n:]])
 
 
+@serial_blas()
 def principal_axes(space: EmbeddingSpace) -> Axes:
     """The singular vectors of the table of scores, less its row and column means, without building it."""
     users, items = (rows - rows.mean(axis=0) for rows in (space.vectors("users"), space.vectors("items")))

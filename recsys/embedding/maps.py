@@ -54,6 +54,7 @@ def _shown(space: EmbeddingSpace, side: Side) -> Array:
     return pd.unique(np.r_[active[: MOST_SHOWN - len(new)], new, active])[:MOST_SHOWN]
 
 
+@serial_blas()
 def pca_map(space: EmbeddingSpace, side: Side = "items") -> Map:
     """Three axes. Those that the factors lack are zero."""
     shown = _shown(space, side)
@@ -62,14 +63,14 @@ def pca_map(space: EmbeddingSpace, side: Side = "items") -> Map:
     return Map((space.directions(side) - known.mean(axis=0)) @ axes, shown, tuple(explained.tolist()))
 
 
+@serial_blas()
 def tsne_map(space: EmbeddingSpace, side: Side = "items", dimensions: int = 2) -> Map:
     """A layout in which neighbours lie together."""
     shown = _shown(space, side)
     known = space.directions(side, shown)
     start = ((known - known.mean(axis=0)) @ _main_axes(known)[0])[:, :dimensions]
     points = np.full((len(space.counts(side)), dimensions), np.nan, dtype=np.float32)
-    with serial_blas():
-        points[shown] = tsne(known, start) if len(np.unique(start.round(4), axis=0)) >= 5 else start
+    points[shown] = tsne(known, start) if len(np.unique(start.round(4), axis=0)) >= 5 else start
     return Map(points, shown)
 
 

@@ -50,8 +50,8 @@ class EmbeddingSpace:
         if side == "items" and (words := self.scorer.item_features()) is not None:
             return np.ascontiguousarray((words @ words[codes].toarray().T).T, dtype=np.float32)
         if self.learned:
-            directions = self.directions(side)
-            cosines = all_dots(directions[codes], directions)
+            cosines = all_dots(self.directions(side, codes), self.vectors(side))
+            cosines /= self._norms[side]
         else:
             rows, columns = self._weights if side == "users" else self._weights[::-1]
             lengths = self._lengths[side]
@@ -71,6 +71,10 @@ class EmbeddingSpace:
         return {
             side: (self.counts(side) / (self.counts(side) + _SHRINKAGE)).astype(np.float32) for side in _SIDES
         }
+
+    @cached_property
+    def _norms(self) -> dict[Side, Array]:
+        return {side: _norms(self.vectors(side)) for side in _SIDES}
 
     @cached_property
     def _lengths(self) -> dict[Side, Array]:
@@ -102,4 +106,8 @@ class EmbeddingSpace:
 
 
 def _unit_rows(rows: Array) -> Array:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-20))
+    return rows / _norms(rows)[:, None]
+
+
+def _norms(rows: Array) -> Array:
+    return np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), np.float32(1e-20))

@@ -4,6 +4,7 @@ import gc
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import pyarrow as pa
 from cachetools import LRUCache
@@ -16,18 +17,23 @@ class MemoryCache:
 
     def __init__(self, most_bytes: float) -> None:
         self._entries: LRUCache[Any, tuple[Any, float]] = LRUCache(most_bytes, lambda pair: pair[1])
+        self._turns: WeakValueDictionary[Hashable, threading.RLock] = WeakValueDictionary()
         self._lock = threading.Lock()
 
     def cached(
         self, dataset_id: str, name: Hashable, make: Callable[[], Value], size: Callable[[Value], float]
     ) -> Value:
         """The cached value, or else `make()`. A large value can't push out all the rest."""
+        key = dataset_id, name
         with self._lock:
-            found = self._entries.get((dataset_id, name))
-        if found is None:
-            found = (made := make()), min(size(made) + 10_000, self._entries.maxsize / 4)
+            turn = self._turns.setdefault(key, threading.RLock())
+        with turn:  # whoever asks for the same value meanwhile waits for this one
             with self._lock:
-                found = self._entries.setdefault((dataset_id, name), found)
+                found = self._entries.get(key)
+            if found is None:
+                found = (made := make()), min(size(made) + 10_000, self._entries.maxsize / 4)
+                with self._lock:
+                    self._entries[key] = found
         return found[0]
 
     def retain(self, is_wanted: Callable[[str], object]) -> None:

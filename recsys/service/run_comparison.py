@@ -51,7 +51,7 @@ class RunComparison:
         evidence, by_label = self._evidence, {run.label: run for run in self.runs}
         auto = self._auto(rating=False)
         if not (evidence and evidence.ranking and (named := evidence.choice)):
-            run = auto or self.best_of([run for run in self.runs if not run.is_baseline] or self.runs)
+            run = auto or self._best_of([run for run in self.runs if not run.is_baseline] or self.runs)
             return run, f"There is too little data to tell which model is best, so this opens on {run.label}."
         if auto and auto.label != named and not evidence.ranking.beats(named, auto.label):
             reason = (
@@ -68,7 +68,10 @@ class RunComparison:
             (run for run in raters if not run.is_baseline), next(iter(raters), None)
         )
 
-    def best_of(self, runs: Sequence[RunStatus]) -> RunStatus:
+    def default_map(self) -> RunStatus:
+        return self._best_of([run for run in self.runs if run.model.has_factors] or self.runs)
+
+    def _best_of(self, runs: Sequence[RunStatus]) -> RunStatus:
         """The one with the best lists."""
         order = (
             list(evidence.ranking.table.index) if (evidence := self._evidence) and evidence.ranking else []

@@ -14,10 +14,9 @@ from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from recsys.data.splitting import Split
-from recsys.embedding.maps import clusters, tsne_map
-from recsys.models import Popularity
 from recsys.service.app_state import AppState
 from recsys.service.launcher import LOCAL_HOSTS, is_local
+from recsys.service.look_ahead import prepare_views
 from recsys.service.plan import PlanFile
 from recsys.service.run_store import RunStore
 from recsys.service.workspace import Workspace
@@ -66,9 +65,4 @@ def _warm_up(state: AppState) -> None:
     workspace = Workspace(store, PlanFile(store.dataset), "server")
     if workspace.plan.requests is None:
         workspace.start_missing()
-    for run in workspace.finished_runs():
-        if not run.is_baseline:
-            fitted = store.fitted(run.model)
-            fitted.recommend(fitted.ratings.users[:1], reasons=1)
-    space = Popularity().fit(store.ratings).space
-    clusters(space, "items", tsne_map(space))
+    prepare_views(workspace)

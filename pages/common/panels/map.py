@@ -17,6 +17,7 @@ from recsys.data.wording import counted
 from recsys.embedding import maps
 from recsys.recommending.recommender import Recommender
 from recsys.recommending.similarity import Side
+from recsys.service.model_maps import ModelMaps
 from recsys.service.status import RunStatus
 from recsys.service.workspace import Workspace
 
@@ -51,12 +52,8 @@ def factor_map(
     with left:
         if side == "items":
             lit = _users_items(fitted) | lit
-        flat = store.cached(("neighbours", run.model, side), partial(maps.tsne_map, space, side))
-        clusters = store.cached(("clusters", run.model, side), partial(maps.clusters, space, side, flat))
-        other = (
-            partial(maps.tsne_map, space, side, 3) if layout == "3d" else partial(maps.pca_map, space, side)
-        )
-        placed = flat if layout == "neighbours" else store.cached((layout, run.model, side), other)
+        made = ModelMaps(store, run.model, side)
+        placed, clusters = made.placed(layout), made.clusters
         dimensions = 3 if layout == "3d" else 2
         if len(new := placed.shown[space.counts(side)[placed.shown] == 0]):
             lit = {"New": new} | lit
