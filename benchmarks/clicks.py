@@ -10,7 +10,7 @@ from playwright.sync_api import Locator
 from benchmarks.common import million_row_files, show, timed
 from tests.browser.driving import Server, Visitor, chromium
 
-# From the next press of the mouse to the first frame after the page's script has ended.
+# From the next press of the mouse until the page's script has ended and the last slow frame is drawn.
 _START_STOPWATCH = """() => { window.seconds = new Promise(resolve => {
     const app = document.querySelector('[data-test-script-state]');
     let started;
@@ -18,7 +18,14 @@ _START_STOPWATCH = """() => { window.seconds = new Promise(resolve => {
     new MutationObserver((_, watcher) => {
         if (app.dataset.testScriptState !== 'notRunning') return;
         watcher.disconnect();
-        requestAnimationFrame(() => resolve((performance.now() - started) / 1000));
+        let last = performance.now(), done = last;
+        requestAnimationFrame(function frame() {
+            const now = performance.now();
+            if (now - last > 50) done = now;
+            last = now;
+            if (now - done > 300) resolve((done - started) / 1000);
+            else requestAnimationFrame(frame);
+        });
     }).observe(app, {attributeFilter: ['data-test-script-state']});
     setTimeout(() => resolve(NaN), 10000);
 }) }"""

@@ -1,5 +1,6 @@
 """The map of items or users."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +22,7 @@ _LIGHTS = {
     "Neighbours": (_RED, "circle-open", 14),
     "Chosen": (_RED, "circle", 14),
 }
-_HEIGHT = 540
+_HEIGHT, _TITLE_ROOM = 540, 28
 _LABEL_LETTERS = 24
 # Points are named once the view holds less than this share of them.
 _CLOSE_UP = 0.25
@@ -67,7 +68,12 @@ class MapChart:
         titles = [f"Component {k + 1} ({share:.0%})" for k, share in enumerate(self.placed.explained)]
         x, y = titles[:2] if titles else (None, None)
         figure = styled(traces, "", x, y, _HEIGHT, showlegend=True, hovermode="closest")
-        figure.update_layout(legend={"itemsizing": "constant", "maxheight": 0.3})
+        # Margins that Plotly works out for itself make it draw every point once more.
+        legend, title = self._legend_height(traces), _TITLE_ROOM * bool(titles)
+        figure.update_layout(
+            legend={"itemsizing": "constant", "maxheight": legend},
+            margin={"autoexpand": False, "b": legend + title, "l": 8 + title},
+        )
         if self.dimensions == 3:
             eye = dict(zip("xyz", self.zoom if len(self.zoom) == 3 else (0.95, 0.95, 0.6), strict=True))
             bare = {"title": "", "showticklabels": False, "showspikes": False}
@@ -79,6 +85,16 @@ class MapChart:
         low, high = self._window
         figure.update_layout(dragmode="pan", annotations=self._labels())
         return figure.update_xaxes(bare, range=[low[0], high[0]]).update_yaxes(bare, range=[low[1], high[1]])
+
+    @property
+    def _width(self) -> int:
+        return 340 if self.narrow else 850
+
+    def _legend_height(self, traces: Sequence[Any]) -> int:
+        """About how many pixels the legend needs. It scrolls if that is too few."""
+        widths = [45 + 7 * len(trace.name) for trace in traces if trace.showlegend]
+        columns = len(widths) if sum(widths) < self._width else max(1, self._width // max(widths))
+        return min(_HEIGHT // 3, 12 + 20 * math.ceil(len(widths) / columns))
 
     @property
     def _window(self) -> tuple[Array, Array]:
@@ -126,7 +142,7 @@ class MapChart:
     def _labels(self) -> list[dict[str, Any]]:
         """The wanted labels for which there is room. A cluster's may step up or down to find it."""
         low, high = (corner[:2] for corner in self._window)
-        size = np.array([340 if self.narrow else 850, _HEIGHT - 50])
+        size = np.array([self._width, _HEIGHT - 50])
         labels, boxes = [], np.empty((0, 4))
         for point, lines, style in self._wanted_labels():
             half = np.array([3.2 * min(_LABEL_LETTERS, max(map(len, lines))) + 4, 8 * len(lines) + 2])
