@@ -36,7 +36,7 @@ def in_the_api(file: Path) -> dict[str, float]:
         "Export all lists with reasons": lambda: recsys.export_lists(fitted, io.BytesIO()),
         "Export bought together": lambda: recsys.export_item_lists(fitted, io.BytesIO(), "together"),
         "Export similar items": lambda: recsys.export_item_lists(fitted, io.BytesIO(), "similar"),
-        "Backtest ALS, 3 windows": partial(recsys.backtest, [recsys.ALS()], ratings, windows=3),
+        "Backtest ALS, 3 windows": partial(recsys.cross_validate, [recsys.ALS()], ratings, folds=3),
         "Save": lambda: fitted.save(io.BytesIO()),
     }
     return {name: timed(step)[0] for name, step in steps.items()}

@@ -25,9 +25,11 @@ FORMATS: tuple[Format, ...] = get_args(Format)
 STANDARD_OUTPUT = "-"
 _SHEET_ROWS = 1_048_575
 _SIGN = "[=+\\-@＝＋－＠]"
+# It stops at a separator, which gets its own turn: or else a run of line breaks would take quadratic time.
+_PADDING = r'(?:[^\S\t\r\n]|")*+'
 # A spreadsheet that expects another separator starts a new cell there, whatever the quotes say.
 _FORMULA = re.compile(
-    rf"(^|[,;\t\r\n])(?![\s\"]*[+-]?\d+(?:\.\d+)?%?\s*(?:$|[,;\t\r\n]))(?=[\s\"]*{_SIGN}|^[\t\r])"
+    rf"(^|[,;\t\r\n])(?!{_PADDING}[+-]?\d+(?:\.\d+)?%?\s*(?:$|[,;\t\r\n]))(?={_PADDING}{_SIGN}|^[\t\r])"
 )
 _MAYBE_FORMULA = rf"(?:^|[,;\t\r\n])[\s\pZ\"]*{_SIGN}|^[\t\r]"
 

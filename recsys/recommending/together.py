@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from recsys.compute.arrays import Array, group_maxima, rows_of, with_values
+from recsys.compute.jit import kernel
 from recsys.compute.products import sparse_product
 from recsys.data.events import DAY, Events
 from recsys.data.preference import disliked
@@ -59,7 +60,16 @@ class Baskets:
     def scores(self, sources: Array) -> Array:
         """Sources × items, with -inf where the two were never together."""
         counts = sparse_product(rows_of(self._groups, sources), self._items)
-        return np.where(counts > 0, (counts + self._prior) * self._lifts, np.float32(-np.inf))
+        _counts_to_scores(counts, self._prior, self._lifts)
+        return counts
+
+
+@kernel
+def _counts_to_scores(counts: Array, prior: Array, lifts: Array) -> None:
+    for row in range(len(counts)):
+        for item in range(len(prior)):
+            count = counts[row, item]
+            counts[row, item] = (count + prior[item]) * lifts[item] if count > 0 else np.float32(-np.inf)
 
 
 def _groupings(log: Events) -> Iterator[tuple[str, Array]]:

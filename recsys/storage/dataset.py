@@ -74,7 +74,7 @@ class Dataset:
 
     @property
     def size(self) -> int:
-        return sum(path.stat().st_size for path in self.files(self.metadata).values())
+        return sum(path.stat().st_size for path in self.files(self.metadata).values() if path.exists())
 
     @property
     def plan_file(self) -> Path:

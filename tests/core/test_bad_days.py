@@ -167,6 +167,13 @@ def test_one_unreadable_data_set_blocks_no_other(record, tmp_path):
     assert add(b"user,item\nb,y\n") in store.all() and all(each.metadata.name.lower() for each in store.all())
 
 
+def test_a_data_set_that_lost_its_upload_still_has_a_size(tmp_path):
+    dataset = DatasetStore(tmp_path).add({"a.csv": io.BytesIO(b"user,item\na,x\n")}, {}, recsys.Limits(), [])
+    assert dataset.size == 14
+    (dataset.folder / "upload").unlink()
+    assert dataset.size == 0
+
+
 def test_sweeping_goes_on_after_a_failed_warm_up_and_a_failed_sweep(monkeypatch):
     outcomes = [OSError(), SystemExit()]
 

@@ -173,6 +173,11 @@ def test_the_spreadsheet_guard(text, guarded):
     assert as_text(pd.Series([text, "plain"], dtype="str")).tolist() == [guarded, "plain"]
 
 
+def test_a_formula_after_many_line_breaks_gets_one_apostrophe():
+    breaks = "\n" * 100_000
+    assert as_text(pd.Series([f"a{breaks}=1"], dtype="str")).tolist() == [f"a{breaks}'=1"]
+
+
 def test_an_unknown_ending_and_an_overfull_sheet_are_refused_before_anything_is_written(tmp_path):
     fitted = recsys.Popularity().fit(synthetic(20_000, 2000, 1000))
     for name, n, cause in (
@@ -184,4 +189,4 @@ def test_an_unknown_ending_and_an_overfull_sheet_are_refused_before_anything_is_
             recsys.export_lists(fitted, tmp_path / name, n)
     assert not list(tmp_path.glob("top*"))
     recsys.export_lists(recsys.Popularity().fit(recsys.worked_example()), tmp_path / "few.xlsx", 10**6)
-    assert len(pd.read_excel(tmp_path / "few.xlsx")) == 4
+    assert len(pd.read_excel(tmp_path / "few.xlsx", engine="openpyxl")) == 4
