@@ -12,7 +12,7 @@ from pages.common.purpose import purpose_picker, purpose_question
 from pages.common.sharing import share_button
 from pages.common.state import app_state
 from pages.common.text import dataset_labels, plain
-from pages.common.widgets import choice
+from pages.common.widgets import choice, renew_widgets
 from recsys.errors import RecsysError
 from recsys.service.jobs import Job
 from recsys.service.look_ahead import look_ahead
@@ -40,6 +40,7 @@ _ICON = (
 def page(title: str, lead: str) -> Iterator[Workspace]:
     st.set_page_config(f"{title} · Recsys Lab", _ICON, layout="wide")
     st.logo(_LOGO)
+    renew_widgets(title)
     workspace = session.open_workspace()
     address.publish()
     st.session_state.on_screen = {}  # the page's default choices, which a link must name

@@ -62,6 +62,14 @@ def showing(name: str, value: Any, on_change: Callable[[Any], object]) -> dict[s
     return {"key": key, "on_change": changed}
 
 
+def renew_widgets(page: str) -> None:
+    """On another page the browser makes each widget afresh, and it would show its default."""
+    if st.session_state.get("widgets_page") != page:
+        st.session_state.widgets_page = page
+        versions = st.session_state.setdefault("widget_versions", Counter())
+        versions.update(list(versions))
+
+
 def number_in_address(name: str, value: float, default: float) -> dict[str, Any]:
     """`showing`, for a number of the view."""
     return showing(name, value, lambda new: address.update(**{name: f"{new:g}" if new != default else None}))

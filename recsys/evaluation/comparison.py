@@ -12,7 +12,7 @@ import pandas as pd
 from recsys.compute.workers import OnShare, run_all
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
-from recsys.data.wording import distinct, listed
+from recsys.data.wording import distinct
 from recsys.errors import TrainingError
 from recsys.evaluation.bootstrap import Leaderboard
 from recsys.evaluation.definitions import METRICS
@@ -117,7 +117,7 @@ class Comparison:
             for finding in self._findings_for(name):
                 found.setdefault(finding, []).append(name)
         failures = [f"{name} is left out. {why}" for name, why in self.left_out.items()]
-        return failures + [f"{listed(names)}: {finding}" for finding, names in found.items()]
+        return failures + [f"{', '.join(names)}: {finding}" for finding, names in found.items()]
 
     def by_history(self) -> pd.DataFrame:
         """NDCG for up to five groups of users, by their training rows: history, users, model, ndcg."""
@@ -173,11 +173,11 @@ def _overfits(outcome: Outcome) -> bool:
     if outcome.best_epoch is None or outcome.model.validates_itself:
         return False
     best, last = outcome.history.iloc[outcome.best_epoch - 1], outcome.history.iloc[-1]
-    slip = (
-        abs(last["validation"] - best["validation"])
-        > (0.01 if outcome.model.predicts_ratings else 0.05) * best["validation"]
+    # Lists that hardly ever hit move by more than 5% with a single hit.
+    least = (
+        0.01 * best["validation"] if outcome.model.predicts_ratings else max(0.05 * best["validation"], 0.001)
     )
-    return bool(slip and last["training"] < best["training"])
+    return bool(abs(last["validation"] - best["validation"]) > least and last["training"] < best["training"])
 
 
 def by_label(models: Iterable[Model]) -> dict[str, Model]:

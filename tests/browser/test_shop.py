@@ -29,3 +29,22 @@ def test_the_shop_sample_from_the_question_to_a_backtest(arrive, hosted, tmp_pat
     guest.select("The lists hold", "New items only")
     guest.sees("Top 10 from BuyAgain")
     expect(guest.page.get_by_text("Bought before")).to_have_count(0)
+
+
+def test_the_boxes_at_the_top_show_the_truth_on_every_page(arrive, hosted):
+    visitor = arrive(f"{hosted.url}/recommend?data=shop")
+    visitor.press("The next order, repeats too")
+    visitor.finish_training()
+    visitor.select("Model", "Trending")
+    for page in ("Embeddings", "Recommend", "Compare", "Train", "Data"):
+        visitor.go(page)
+        expected = [
+            "Repeats too",
+            "Grocery shop sample",
+            *["Trending"] * (page in ("Embeddings", "Recommend")),
+        ]
+        boxes = (
+            visitor.page.get_by_role("combobox", name=name)
+            for name in ("The lists hold", "Data set", "Model")
+        )
+        assert [box.input_value().strip() for box, _ in zip(boxes, expected, strict=False)] == expected

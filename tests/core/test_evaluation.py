@@ -99,8 +99,9 @@ def test_findings_on_the_sample():
     findings = "\n".join(comparison.findings)
     assert {"Popularity", "Baseline"} < set(comparison.table.index) and comparison.ranking.best == "EASE"
     assert "EASE" not in findings and "Too little" not in findings
+    assert "(Tutorial): overfits" not in findings, "its curve only wobbles near zero"
     for expected in (
-        "LFM (Tutorial) and Biased MF (Overfit): loses to popularity",
+        "LFM (Tutorial), Biased MF (Overfit): loses to popularity",
         "(Overfit): overfits",
         "SVD++: predicts well but ranks badly",
         "SVD++: everyone gets",

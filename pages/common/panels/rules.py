@@ -56,7 +56,7 @@ def list_rules(workspace: Workspace, fitted: Recommender) -> dict[str, Any]:
                 for column, name in zip(st.columns(2), _ID_LISTS, strict=True):
                     with column:
                         _paste_box(workspace, name, texts[name], id_lists.get(name))
-        elif said := _in_words(rules_for(fitted, rules), id_lists):
+        elif said := _in_words(rules_for(fitted, rules), id_lists, fitted.repeats):
             st.caption(plain(f"Rules: {'; '.join(said)}."))
     return rules
 
@@ -143,11 +143,11 @@ def _unknown(listed: IdList) -> str:
     return f" (no item matches {names}{f' and {more:,} more' if (more := len(listed.unknown[5:])) else ''})"
 
 
-def _in_words(rules: dict[str, Any], id_lists: dict[str, IdList]) -> list[str]:
+def _in_words(rules: dict[str, Any], id_lists: dict[str, IdList], usual_repeats: bool) -> list[str]:
     said = {
         f"only {', '.join(rules['categories'])}": rules["categories"],
         "niche items favoured" if rules["niche"] > 0 else "familiar items favoured": rules["niche"],
-        "repeats allowed": rules["repeats"],
+        "repeats allowed" if rules["repeats"] else "no repeats": rules["repeats"] != usual_repeats,
         "by predicted rating": rules["order"] == "rating",
     }
     return [text for text, applies in said.items() if applies] + [

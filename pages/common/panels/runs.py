@@ -191,7 +191,8 @@ def _summary(workspace: Workspace, run: RunStatus, runs: Sequence[RunStatus]) ->
         name, title = ("rmse", "RMSE") if run.model.predicts_ratings else ("ndcg", "NDCG@10")
         facts += [f"Test {title} {scores[name]:.3f}"] if scores.get(name, np.nan) >= 0 else []
     if outcome.best_epoch and not run.model.validates_itself:
-        facts.append(f"best epoch {outcome.best_epoch}")
+        went_on = outcome.stopped.epochs > outcome.best_epoch
+        facts.append(f"best epoch {outcome.best_epoch}" + f", tested at {outcome.stopped.epochs}" * went_on)
     facts.append(f"{outcome.seconds:.2f} s")
     badges = [":green-badge[from cache]"] if workspace.is_cached(run) else []
     if run.search and not run.search.finished:

@@ -26,7 +26,7 @@ def privacy_line(workspace: Workspace) -> None:
 
 def stored_datasets(workspace: Workspace) -> None:
     own, hosted = session.own_datasets(), app_state().hosted
-    if workspace.read_only or (hosted and not own):
+    if workspace.read_only or not own:
         return
     st.subheader("Your uploads" if hosted else "Kept on this machine", anchor=False)
     for dataset, (id, label) in reversed(list(zip(own, dataset_labels(own).items(), strict=True))):
