@@ -12,7 +12,7 @@ import pandas as pd
 from recsys.compute.workers import OnShare, run_all
 from recsys.data.ratings import Ratings
 from recsys.data.splitting import Split
-from recsys.data.wording import distinct
+from recsys.data.wording import counted, distinct
 from recsys.errors import TrainingError
 from recsys.evaluation.bootstrap import Leaderboard
 from recsys.evaluation.definitions import METRICS
@@ -104,9 +104,9 @@ class Comparison:
         return (
             f"Held out: {self.experiment.held_out} ({len(evaluator.test.log):,} rows). "
             f"A hit is a held-out item{liked}{repeats}. "
-            f"Lists are judged for {counts['users']:,} users{sampled}. "
-            f"Cold, with nothing in the training part: {counts['cold_users']:,} users, whose lists are not "
-            f"judged, and {counts['cold_items']:,} items, which count as misses."
+            f"Lists are judged for {counted(int(counts['users']), 'user')}{sampled}. "
+            f"Cold, with nothing in the training part: {counted(int(counts['cold_users']), 'user')}, not "
+            f"judged, and {counted(int(counts['cold_items']), 'item')}, counted as missed."
             + (" With repeats left out, BuyAgain lists what is trending." if fallback else "")
         )
 

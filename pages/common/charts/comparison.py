@@ -113,6 +113,7 @@ def by_window(backtest: Backtest, colours: Mapping[str, str]) -> list[go.Figure]
                 hovertemplate="%{x}: %{y:.3f}",
             )
             for name, scores in backtest.by_window(metric).iterrows()
+            if name in backtest.evidence.sums
         ]
         axes = "Test window", METRICS[metric].title
         figures.append(styled(lines, titles[metric], *axes, 340, showlegend=True, xaxis_type="category"))

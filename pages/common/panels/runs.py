@@ -23,8 +23,15 @@ from recsys.service.requests import TuneRequest
 from recsys.service.status import RunStatus
 from recsys.service.workspace import Workspace
 
+# Where a row wraps, its buttons must not seem to belong to the next run.
+_STYLE = """<style>@media (max-width: 760px) {
+  [class*="st-key-run-"] { row-gap: 0; padding: 0.4rem 0; border-bottom: 1px solid #8a93a355 }
+  [class*="st-key-run-"] > :nth-child(2) { flex: 1 0 100% }
+}</style>"""
+
 
 def live_runs(workspace: Workspace) -> None:
+    st.html(_STYLE)
     workspace.start_missing()
     busy = [run for run in workspace.runs() if run.job]
     live = bool(busy or other_jobs(workspace))
@@ -95,8 +102,7 @@ def _curves(workspace: Workspace, runs: Sequence[RunStatus]) -> None:
     sampled = len(train.users) > curve_users(train) or len(train) > 5 * CURVE_ROWS
     st.caption(
         "Dotted: the training data. Solid: validation data, which the model does not learn from. ★ marks "
-        "the best "
-        "epoch; a solid line that gets worse after it is overfitting."
+        "the best epoch; a solid line that gets worse after it is overfitting."
         + (
             f" Validation is measured on a sample of at most {curve_users(train):,} users or {CURVE_ROWS:,} "
             "ratings."
