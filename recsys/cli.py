@@ -202,7 +202,7 @@ def recommend(
     spec = model or ("popularity" if lists == "together" and not save else "auto")
     chosen = None if earlier or spec.lower() == "auto" else _model(spec, seed)
     ratings = _with_names(saved.ratings if saved else _ratings(files, read), names)
-    ratings = earlier.with_its_item_file(ratings) if earlier else ratings
+    ratings = earlier.with_its_catalog(ratings) if earlier else ratings
     if repeats is None:
         repeats = any(each.repeats for each in (saved, earlier) if each)
     rules: dict[str, Any] = {"categories": category, "niche": niche}

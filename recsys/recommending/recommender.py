@@ -14,7 +14,7 @@ from recsys.compute.arrays import Array, rows_of
 from recsys.compute.top_n import NOTHING
 from recsys.data.ids import as_ids, codes_of
 from recsys.data.preference import disliked
-from recsys.data.ratings import Ratings
+from recsys.data.ratings import Ratings, require_ratings
 from recsys.data.settings import Settings
 from recsys.data.storable import require_shapes, storable
 from recsys.errors import InputError, names_its_keywords
@@ -324,14 +324,16 @@ class Recommender:
         return frame.assign(disliked=disliked(own["value"], self.ratings)) if n is None else frame
 
     def refit(self, ratings: Ratings) -> "Recommender":
-        """The same model and settings, trained afresh on other ratings. The item file carries over."""
+        """The same model and settings, trained afresh on other ratings. The items' names carry over."""
         model: Any = self.model  # models are built on this module, so it can't name their type
-        return replace(model.fit(self.with_its_item_file(ratings), repeats=self.repeats), focus=self.focus)
+        return replace(model.fit(self.with_its_catalog(ratings), repeats=self.repeats), focus=self.focus)
 
-    def with_its_item_file(self, ratings: Ratings) -> Ratings:
-        """Other ratings with this model's item file, unless they have one of their own."""
-        lacks_one = isinstance(ratings, Ratings) and self.ratings.has_item_file and not ratings.has_item_file
-        return ratings.with_catalog(self.ratings.catalog) if lacks_one else ratings
+    def with_its_catalog(self, ratings: Ratings) -> Ratings:
+        """Other ratings with this model's item file, or else its names, unless they have their own."""
+        require_ratings(ratings)
+        if self.ratings.has_item_file and not ratings.has_item_file:
+            return ratings.with_catalog(self.ratings.catalog)
+        return replace(ratings, catalog=self.ratings.catalog) if ratings.catalog.items.empty else ratings
 
     def save(self, path: archive.PathLike | IO[bytes]) -> None:
         """One file with the model, its settings and its training data. `recsys.load` opens it."""

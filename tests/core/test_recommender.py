@@ -161,3 +161,10 @@ def test_an_item_file_keeps_the_events_names_and_lists_none_of_their_later_items
     ratings = ratings.with_catalog(recsys.read_catalog(shelves, ratings))
     assert ratings.item_names.tolist() == ["Ex", "Why", "Zed"] and ratings.catalog.category_names == ["Sale"]
     assert ratings.take_events(np.arange(4) < 3, recode=True).with_new_items.new_items.tolist() == ["new"]
+
+
+def test_a_refit_on_rows_without_names_keeps_the_names_that_earlier_rows_had():
+    rows = pd.DataFrame({"user": list("aabb"), "item": list("xyxz"), "name": ["Tea", "Jam", "Tea", "Gone"]})
+    fitted = recsys.Popularity().fit(recsys.read_ratings(rows))
+    newer = fitted.refit(recsys.read_ratings(pd.DataFrame({"user": list("aabb"), "item": list("xyxw")})))
+    assert newer.ratings.with_new_items.item_names.tolist() == ["Tea", "Jam", "w"]
