@@ -162,7 +162,7 @@ class Ratings:
         """What to call each of `items`."""
         return self.catalog.names_of(self.items)
 
-    @property
+    @cached_property
     def rated_values(self) -> Array:
         unrated = np.isnan(self.values)
         return self.values[~unrated] if unrated.any() else self.values

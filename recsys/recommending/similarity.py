@@ -51,11 +51,11 @@ class EmbeddingSpace:
             return np.ascontiguousarray((words @ words[codes].toarray().T).T, dtype=np.float32)
         if self.learned:
             cosines = all_dots(self.directions(side, codes), self.vectors(side))
-            cosines /= self._norms[side]
-        else:
-            rows, columns = self._weights if side == "users" else self._weights[::-1]
-            lengths = self._lengths[side]
-            cosines = sparse_product(rows_of(rows, codes), columns) / (lengths * lengths[codes, None])
+            cosines *= self._discounts[side] / self._norms[side]
+            return cosines
+        rows, columns = self._weights if side == "users" else self._weights[::-1]
+        lengths = self._lengths[side]
+        cosines = sparse_product(rows_of(rows, codes), columns) / (lengths * lengths[codes, None])
         cosines *= self._discounts[side]
         return cosines
 
