@@ -1,11 +1,10 @@
-"""The `recsys` command: a thin layer over the Python API."""
+"""The `recsys` command: its arguments, what they ask for, and its errors."""
 
 import os
 import shlex
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
@@ -13,9 +12,9 @@ from typing import Annotated, Any, Literal
 
 import pandas as pd
 import typer
-from tqdm import tqdm
 
 import recsys
+from recsys import terminal
 from recsys.data.reading import Limits
 from recsys.data.reading.id_lists import read_id_list
 from recsys.data.reading.meaning.options import options_as_text, options_from_text
@@ -24,10 +23,9 @@ from recsys.data.wording import counted, distinct
 from recsys.evaluation.definitions import formatted
 from recsys.evaluation.folds import fold_summary
 from recsys.models.specs import from_spec
-from recsys.recommending.recommender import Recommender
 from recsys.recommending.rules import Rules
-from recsys.recommending.tables import FORMATS, STANDARD_OUTPUT, Format, format_for
-from recsys.search.auto import Effort, SearchResult, search
+from recsys.recommending.tables import FORMATS, STANDARD_OUTPUT, Format, check_rows, format_for
+from recsys.search.auto import Effort
 from recsys.service import launcher
 from recsys.storage import archive
 from recsys.storage.dataset_store import DatasetStore
@@ -45,7 +43,6 @@ def option(help: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, help=help, **more)
 
 
-_LONG_SECONDS = 30
 _MODEL_HELP = f"auto, or one of {', '.join(recsys.MODELS)}; settings follow commas, as in als,factors=32."
 ReadOptions = Annotated[
     list[str] | None,
@@ -123,19 +120,20 @@ def compare(
     """Train models on one split, and say which is best."""
     rule = recsys.Split(method=split, test_size=test_size, seed=seed, date=date, days=days)
     models = [_model(spec, seed) for spec in model or () if spec.lower() != "auto"]
-    experiment = recsys.Experiment(ratings := _with_names(_ratings(files, read), names), rule, repeats)
+    ratings = terminal.with_names(terminal.read_ratings(files, read), names)
+    experiment = recsys.Experiment(ratings, rule, repeats)
     experiment.evaluator_for(liked_above)
     if not model:
-        models = _suitable(experiment, seed)
+        models = terminal.suitable_models(experiment, seed)
     elif len(models) < len(model):
-        models += _search(experiment.train, effort, seed, cluster, repeats, experiment.rule).winners
+        models += terminal.search(experiment.train, effort, seed, cluster, repeats, experiment.rule).winners
     shared: dict[str, Any] = {"repeats": repeats, "liked_above": liked_above, "executor": cluster}
-    with _bar("Training") as show:
+    with terminal.progress("Training") as show:
         comparison = recsys.compare(models, ratings, rule, on_progress=show, **shared)
     sections, verdict = [formatted(comparison.table).to_string(), comparison.method], comparison.verdict
     if folds:
         models = [each.model for each in comparison.outcomes.values()]
-        with _bar("Testing again") as show, _optional("Testing again"):
+        with terminal.progress("Testing again") as show, terminal.optional("Testing again"):
             if experiment.rule.method == "random":
                 table = recsys.cross_validate(
                     models, ratings, folds, seed, split=rule, on_progress=show, **shared
@@ -184,9 +182,9 @@ def recommend(
 ) -> None:
     """Write every user's top N, with names, scores and reasons, or every item's related items."""
     earlier_file = Path(model) if model and (Path(model).is_file() or model.endswith(".recsys")) else None
-    targets = [path for path in (output, save) if path and str(path) != STANDARD_OUTPUT]
-    _check_targets(targets, [path for path in (*files, names, allow, block) if path])
-    _check_targets(targets[: str(output) != STANDARD_OUTPUT], [earlier_file] if earlier_file else [])
+    sources = [*files, names, allow, block]
+    _check_target(output, [*sources, earlier_file])
+    _check_target(save, [*sources, output])  # a refit may replace the model that it starts from
     format = format_for(output, format)
     if (item or basket) and lists == "users":
         raise recsys.InputError(
@@ -201,7 +199,7 @@ def recommend(
     # What is bought together needs no model.
     spec = model or ("popularity" if lists == "together" and not save else "auto")
     chosen = None if earlier or spec.lower() == "auto" else _model(spec, seed)
-    ratings = _with_names(saved.ratings if saved else _ratings(files, read), names)
+    ratings = terminal.with_names(saved.ratings if saved else terminal.read_ratings(files, read), names)
     ratings = earlier.with_its_catalog(ratings) if earlier else ratings
     if repeats is None:
         repeats = any(each.repeats for each in (saved, earlier) if each)
@@ -209,22 +207,20 @@ def recommend(
     for rule, path in (("allow", allow), ("block", block)):
         rules |= {rule: read_id_list(path.read_bytes(), ratings.with_new_items.items).found} if path else {}
     Rules(**rules).qualifying(ratings)
-    format_for(output, format, n * len(ratings.users if lists == "users" else item or ratings.items))
+    check_rows(format, n * len(ratings.users if lists == "users" else item or ratings.items))
     rater = None
     if saved:
         fitted = replace(saved, ratings=ratings)
     elif earlier:
         fitted = replace(earlier, repeats=repeats).refit(ratings)
     elif chosen:
-        fitted = _fit(chosen, ratings, repeats)
+        fitted = terminal.fit(chosen, ratings, repeats)
     else:
-        found = _search(ratings, effort, seed, cluster, repeats)
-        assert found.ranker
-        fitted = replace(_fit(found.ranker, ratings, repeats), focus=True)
-        rater = _fit(found.rater, ratings, repeats) if found.rater else None
+        found = terminal.search(ratings, effort, seed, cluster, repeats)
+        fitted, rater = terminal.fit_winners(found, ratings, repeats)
     if save:
         fitted.save(save)
-    with _bar("Listing") as show:
+    with terminal.progress("Listing") as show:
         shared: dict[str, Any] = {"format": format, "on_progress": show, **rules}
         if lists == "users":
             short = recsys.export_lists(
@@ -234,10 +230,10 @@ def recommend(
             short = recsys.export_item_lists(fitted, output, lists, n, items=item, basket=basket, **shared)
     if lists == "users":
         ruled = Rules(repeats=repeats, **rules)
-        _say(ruled.shortfall(fitted.ratings, n, ruled.supply(fitted.ratings)) if short else "")
-        _say(f"Listed for {len(fitted.ratings.users):,} users with {fitted.model.code()}")
+        terminal.say(ruled.shortfall(fitted.ratings, n, ruled.supply(fitted.ratings)) if short else "")
+        terminal.say(f"Listed for {len(fitted.ratings.users):,} users with {fitted.model.code()}")
     elif short:
-        _say(f"{counted(short, 'list')} had fewer than {n} related items that pass the rules.")
+        terminal.say(f"{counted(short, 'list')} had fewer than {n} related items that pass the rules.")
 
 
 @cli.command()
@@ -271,43 +267,14 @@ def main() -> None:
     sys.exit(f"Error: {' '.join(message.split())}" if len(sys.argv) > 1 else message)
 
 
-def _figures(table: pd.DataFrame) -> str:
-    return table.to_string(float_format="{:.4f}".format, na_rep="")
-
-
-def _say(text: str) -> None:
-    if text:
-        print(text, file=sys.stderr)
-
-
-@contextmanager
-def _bar(title: str) -> Iterator[Any]:
-    """A function that shows the share done. Nothing is drawn where the output is not a terminal."""
-    with tqdm(desc=title, total=1, bar_format="{l_bar}{bar}| {elapsed}", leave=False, disable=None) as bar:
-        yield lambda done: bar.update(done - bar.n)
-
-
-def _ratings(files: list[Path], read: list[str] | None) -> recsys.Ratings:
-    ratings = recsys.read_ratings(files, **options_from_text(read or ()))
-    _say("\n".join([f"Read {repr(ratings)[1:-1]}", *(f"  {note}" for note in ratings.notes)]))
-    return ratings
-
-
-def _with_names(ratings: recsys.Ratings, names: Path | None) -> recsys.Ratings:
-    if not names:
-        return ratings
-    catalog = recsys.read_catalog(names, ratings)
-    _say(f"  Found names for {len(catalog):,} of {len(ratings.items):,} items")
-    return ratings.with_catalog(catalog)
-
-
-def _check_targets(targets: list[Path], sources: list[Path]) -> None:
-    """Refuse bad output paths before the work, so that none is wasted and no input is overwritten."""
-    for place, target in enumerate(targets):
-        if target.is_dir() or not target.resolve().parent.is_dir():
-            raise recsys.InputError(f"Can't write {target}. Give a file name in a folder that exists.")
-        if target.resolve() in [other.resolve() for other in (*sources, *targets[:place])]:
-            raise recsys.InputError(f"{target} would be overwritten. Write to another file.")
+def _check_target(target: Path | None, kept: list[Path | None]) -> None:
+    """Refuse a bad output path before the work, so that none is wasted and no other file is overwritten."""
+    if not target or str(target) == STANDARD_OUTPUT:
+        return
+    if target.is_dir() or not target.resolve().parent.is_dir():
+        raise recsys.InputError(f"Can't write {target}. Give a file name in a folder that exists.")
+    if target.resolve() in [other.resolve() for other in kept if other]:
+        raise recsys.InputError(f"{target} would be overwritten. Write to another file.")
 
 
 def _model(spec: str, seed: int) -> recsys.Model:
@@ -315,51 +282,5 @@ def _model(spec: str, seed: int) -> recsys.Model:
     return model if "seed=" in spec else model.with_settings(seed=seed)
 
 
-def _suitable(experiment: recsys.Experiment, seed: int) -> list[recsys.Model]:
-    """Every model that suits, but for one that would take longer than all the others together."""
-    models = [
-        kind().with_settings(seed=seed) for kind in recsys.MODELS.values() if experiment.can_use(kind())
-    ]
-    seconds = {model: model.estimated_seconds(experiment.train) for model in models}
-    slowest = max(models, key=seconds.__getitem__)
-    if seconds[slowest] > max(_LONG_SECONDS, sum(seconds.values()) / 2):
-        _say(f"Skipped {slowest.title}, at about {seconds[slowest]:,.0f} s. Ask for it with --model.")
-        models.remove(slowest)
-    return models
-
-
-@contextmanager
-def _optional(step: str) -> Iterator[None]:
-    """A step whose failure must not cost the results so far."""
-    try:
-        yield
-    except (recsys.TrainingError, MemoryError) as error:
-        _say(f"{step} failed. {str(error) or 'The memory ran out.'}")
-
-
-def _search(
-    ratings: recsys.Ratings,
-    effort: Effort,
-    seed: int,
-    cluster: str | None,
-    repeats: bool,
-    split: recsys.Split | None = None,
-) -> SearchResult:
-    with _bar("Searching") as show:
-        found = search(
-            ratings,
-            effort=effort,
-            seed=seed,
-            split=split,
-            repeats=repeats,
-            executor=cluster,
-            on_trial=lambda _, done: show(done),
-        )
-    for reason in found.skipped:
-        _say(f"Skipped: {reason}")
-    return found
-
-
-def _fit(model: recsys.Model, ratings: recsys.Ratings, repeats: bool) -> Recommender:
-    with _bar(f"Training {model.title}") as show:
-        return model.fit(ratings, repeats=repeats, on_epoch=lambda row: show(row.epoch / model.epochs))
+def _figures(table: pd.DataFrame) -> str:
+    return table.to_string(float_format="{:.4f}".format, na_rep="")

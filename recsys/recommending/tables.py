@@ -45,11 +45,15 @@ def format_for(target: Target, format: Format | None, rows: int = 0) -> Format:
             raise InputError(f"Can't tell the format of “{path.name}”. End its name with one of {endings}.")
     if format not in (None, *FORMATS):
         raise InputError(f"format is {format!r}. Use one of {listed(FORMATS)}.")
+    check_rows(format := format or "csv", rows)
+    return format
+
+
+def check_rows(format: Format, rows: int) -> None:
     if format == "xlsx" and rows > _SHEET_ROWS:
         raise LimitError(
             f"That is {rows:,} rows, and a sheet holds {_SHEET_ROWS:,}. Use shorter lists, or CSV."
         )
-    return format or "csv"
 
 
 def write_table(blocks: Iterable[pd.DataFrame], target: Target, format: Format, is_ascii: bool) -> None:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import recsys
-from recsys import cli
+from recsys import cli, terminal
 from tests.data import shop_rows
 
 
@@ -106,7 +106,7 @@ def test_next_weeks_data_refits_the_saved_choice_without_a_search(run, files, mo
     files[0].with_name("old.csv").write_text("".join([header, *rows[:-300]]))
     run("recommend old.csv --names movies.csv --effort quick --save shop.recsys -o old.jsonl")
     saved = recsys.load("shop.recsys")
-    monkeypatch.setattr(cli, "search", None)
+    monkeypatch.setattr(terminal, "search", None)
     status, out = run("recommend ratings.csv --model shop.recsys --save shop.recsys -o -")
     table, refitted = pd.read_csv(io.StringIO(out), dtype="str"), recsys.load("shop.recsys")
     assert not status and (refitted.model, refitted.focus) == (saved.model, True)

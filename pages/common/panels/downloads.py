@@ -16,7 +16,7 @@ from recsys.errors import LimitError
 from recsys.recommending.export import described, export_factors, export_lists
 from recsys.recommending.recommender import Recommender
 from recsys.recommending.rules import Rules
-from recsys.recommending.tables import STANDARD_OUTPUT, Format, format_for
+from recsys.recommending.tables import Format, check_rows
 from recsys.service.quota import refusal
 from recsys.service.workspace import Workspace
 
@@ -33,7 +33,7 @@ def refusal_of(format: Format, rows: int) -> str:
     if rows * _BYTES_PER_ROW > app_state().quota.job_memory_mb * 2e6:
         return str(refusal("That file would be too large for this demo. Ask for shorter lists under Rules."))
     try:
-        format_for(STANDARD_OUTPUT, format, rows)
+        check_rows(format, rows)
     except LimitError as error:
         return str(error)
     return ""
@@ -68,7 +68,7 @@ def downloads(
             st.caption(
                 "Rules are not saved with the model: pass them as parameters. All routes are shown at /docs."
             )
-    ruled = Rules(**{name: rule for name, rule in rules.items() if name != "n"})
+    ruled = Rules.among(rules)
     if shortfall := ruled.shortfall(ratings, n, ruled.supply(ratings)):
         st.warning(plain(shortfall))
     first = described(fitted.recommend(ratings.users[:3], reasons=3, **rules), fitted, rater)
