@@ -9,6 +9,7 @@ import streamlit as st
 from pages.common import address
 from pages.common.delivery import download
 from pages.common.panels.downloads import file_format, refusal_of
+from pages.common.panels.item_search import item_label, search_items
 from pages.common.text import marked_names, plain
 from pages.common.widgets import showing
 from recsys.data.wording import counted, shorten
@@ -18,7 +19,6 @@ from recsys.recommending.recommender import Recommender
 from recsys.recommending.rules import Rules
 from recsys.service.workspace import Workspace
 
-_OFFERED = 6
 _GROUPS = {
     "order": "in one order",
     "session": "in one session",
@@ -72,12 +72,7 @@ def item_lists(workspace: Workspace, label: str, fitted: Recommender, rules: dic
 
 def _picker(workspace: Workspace, fitted: Recommender, chosen: list[str]) -> None:
     ratings, items = fitted.ratings, fitted.ratings.items
-    text = st.text_input(
-        "Item", placeholder="Search by name or ID", icon=":material/search:", live=True, max_chars=100
-    )
-    offered = workspace.store.lookup(ratings, "items").find(text, _OFFERED)
-    if offered.empty:
-        st.caption(f"No item matches “{plain(text)}”.")
+    offered = search_items(workspace, ratings, "Item")
 
     def ticked(item: str, is_on: bool) -> None:
         # The item that the page opened on was not the visitor's choice, so it makes way.
@@ -86,6 +81,6 @@ def _picker(workspace: Workspace, fitted: Recommender, chosen: list[str]) -> Non
 
     with st.container(gap="xsmall"):
         for item in dict.fromkeys([*(each for each in chosen if each not in offered), *offered]):
-            name = plain(shorten(ratings.catalog.names_of([item])[0], 70))
+            name = item_label(ratings, item)
             st.checkbox(name, **showing(f"item {items.get_loc(item)}", item in chosen, partial(ticked, item)))
     st.caption("Tick several for a basket.")

@@ -7,17 +7,16 @@ import pandas as pd
 import streamlit as st
 
 from pages.common import address
+from pages.common.panels.item_search import item_label, search_items
 from pages.common.panels.lists import REASONS, predicted_ratings, show_list
 from pages.common.panels.rules import rules_for
 from pages.common.text import plain
 from pages.common.widgets import showing
 from recsys.data.ratings import Ratings
 from recsys.data.summary import scale_steps
-from recsys.data.wording import shorten
 from recsys.recommending.recommender import Recommender
 from recsys.service.workspace import Workspace
 
-_OFFERED = 6
 _MOST_STEPS = 11
 
 
@@ -72,13 +71,7 @@ def _tastes(steps: list[float]) -> dict[str, float | None]:
 def _picker(workspace: Workspace, steps: list[float], tastes: dict[str, float | None]) -> None:
     ratings = workspace.store.ratings
     label = "Rate a few items" if ratings.kind == "ratings" else "Tick a few items that you like"
-    text = st.text_input(
-        label, placeholder="Search by name or ID", icon=":material/search:", live=True, max_chars=100
-    )
-    offered = workspace.store.lookup(ratings, "items").find(text, _OFFERED)
-    if offered.empty:
-        unmet = text.strip() in ratings.catalog.items
-        st.caption(f"Nobody has item “{plain(text)}” yet." if unmet else f"No item matches “{plain(text)}”.")
+    offered = search_items(workspace, ratings, label)
     with st.container(gap="xsmall"):
         for item in offered:
             _row(ratings, item, steps, tastes)
@@ -96,10 +89,7 @@ def _picker(workspace: Workspace, steps: list[float], tastes: dict[str, float | 
 
 
 def _row(ratings: Ratings, item: str, steps: list[float], tastes: dict[str, float | None]) -> None:
-    key, name = (
-        f"taste {ratings.items.get_loc(item)}",
-        plain(shorten(ratings.catalog.names_of([item])[0], 70)),
-    )
+    key, name = f"taste {ratings.items.get_loc(item)}", item_label(ratings, item)
 
     def changed(value: float | bool | None) -> None:
         now = {other: rating for other, rating in _tastes(steps).items() if other != item}
