@@ -6,7 +6,6 @@ bestsellers to someone who has named three horror films.
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -46,12 +45,12 @@ class FocusedScorer(Scorer):
     def scores_for_lists(self, batch: UserBatch, exclusions: Exclusions, n: int) -> Array:
         scorer, weights = self.model.space.scorer, batch.weights(self._preference)
         weights = with_values(weights, weights.data / weights.data.sum())
-        closeness, own = self._closeness(weights), scorer.scores_for_lists(batch, exclusions, n)
-        for scores, seen in product((closeness, own), exclusions.seen):
-            mask_seen(scores, batch.rows, seen)
+        closeness = self._closeness(weights)
+        for seen in exclusions.seen:
+            mask_seen(closeness, batch.rows, seen)
         ruled_out = np.where(np.isfinite(exclusions.offsets), np.float32(0), np.float32(-np.inf))
         closest = best_columns(closeness, ruled_out, min(_CHOICE * n, len(ruled_out)))[0]
-        best = best_columns(own, exclusions.offsets, min(n, len(ruled_out)))[0]
+        best = scorer.best(batch, exclusions, min(n, len(ruled_out)))[0]
         chosen = np.append(closest, best[self.model.is_lifted(batch, best.clip(min=0), _OWN_LIFT)])
         allowed = np.isin(np.arange(len(ruled_out)), chosen)
         offsets = np.where(allowed, exclusions.offsets, np.float32(-np.inf))

@@ -1,6 +1,7 @@
 """Finished lists, before they become a table or a reply."""
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from recsys.compute.arrays import Array
 from recsys.compute.top_n import NOTHING
 from recsys.recommending.scorer import BASES
 
-_COLUMNS: dict[tuple[str, ...], pd.Index] = {}
+_heading = cache(pd.Index)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +88,7 @@ def texts_at(texts: Any, positions: Array) -> Any:
 
 def quick_frame(columns: dict[str, Any], attrs: dict[str, Any]) -> pd.DataFrame:
     """`pd.DataFrame(columns)`, whose checks would take as long as one list."""
-    names = tuple(columns)
-    heading = _COLUMNS[names] if names in _COLUMNS else _COLUMNS.setdefault(names, pd.Index(names))
+    heading = _heading(tuple(columns))
     blocks = [
         (cells[None] if isinstance(cells, np.ndarray) else cells, np.array([place]))
         for place, cells in enumerate(columns.values())

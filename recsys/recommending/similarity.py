@@ -51,11 +51,11 @@ class EmbeddingSpace:
             return np.ascontiguousarray((words @ words[codes].toarray().T).T, dtype=np.float32)
         if self.learned:
             cosines = all_dots(self.directions(side, codes), self.vectors(side))
-            cosines *= self._discounts[side] / self._norms[side]
+            cosines *= self._factor_scales[side]
             return cosines
         rows, columns = self._weights if side == "users" else self._weights[::-1]
-        lengths = self._lengths[side]
-        cosines = sparse_product(rows_of(rows, codes), columns) / (lengths * lengths[codes, None])
+        norms = self._weight_norms[side]
+        cosines = sparse_product(rows_of(rows, codes), columns) / (norms * norms[codes, None])
         cosines *= self._discounts[side]
         return cosines
 
@@ -73,11 +73,11 @@ class EmbeddingSpace:
         }
 
     @cached_property
-    def _norms(self) -> dict[Side, Array]:
-        return {side: _norms(self.vectors(side)) for side in _SIDES}
+    def _factor_scales(self) -> dict[Side, Array]:
+        return {side: self._discounts[side] / _norms(self.vectors(side)) for side in _SIDES}
 
     @cached_property
-    def _lengths(self) -> dict[Side, Array]:
+    def _weight_norms(self) -> dict[Side, Array]:
         squares = (rows.power(2).sum(axis=1) for rows in self._weights)
         return {side: np.sqrt(each) + np.float32(1e-12) for side, each in zip(_SIDES, squares, strict=True)}
 

@@ -167,7 +167,8 @@ def _decode(value: Any, archive: zipfile.ZipFile, shared: Mapping[str, object]) 
             stored = BY_TAG[name]
             field_of = {stored_name: field for field, stored_name in stored.names.items()}
             content = stored.cls(**{field_of[key]: part for key, part in each(named).items()})
-            getattr(content, "check_stored", bool)()
+            if hasattr(content, "check_stored"):
+                content.check_stored()
             return content
         case list():
             return tuple(_decode(part, archive, shared) for part in value)

@@ -5,7 +5,7 @@ import secrets
 import shutil
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,8 +43,8 @@ class DatasetStore:
 
     def all(self) -> list[Dataset]:
         """The data sets that have not expired, the most recently opened first."""
-        found = filter(None, (self.find(folder.name) for folder in (self.root / "data").iterdir()))
-        return sorted(filter(_is_readable, found), key=lambda dataset: -_last_opened(dataset))
+        found = self._named_by((self.root / "data").iterdir())
+        return sorted(found, key=lambda dataset: -_last_opened(dataset))
 
     def find(self, id: str) -> Dataset | None:
         """The data set with this id, unless it has expired. Any text may be passed."""
@@ -88,7 +88,7 @@ class DatasetStore:
     def in_workspace(self, secret: str) -> list[Dataset]:
         """The data sets that a visitor's secret opens. Any text may be passed."""
         marks = (self.root / "workspaces" / secret).glob("*") if TOKEN.fullmatch(secret) else ()
-        return list(filter(_is_readable, filter(None, (self.find(mark.name) for mark in marks))))
+        return self._named_by(marks)
 
     def keep_in_workspace(self, secret: str, dataset: Dataset) -> str:
         """Put a data set in a workspace, and return the secret.
@@ -142,6 +142,9 @@ class DatasetStore:
                         shutil.rmtree(path, ignore_errors=True)
                     elif not self._is_live_link(path.name):
                         path.unlink()
+
+    def _named_by(self, paths: Iterable[Path]) -> list[Dataset]:
+        return [dataset for path in paths if (dataset := self.find(path.name)) and _is_readable(dataset)]
 
     def _is_live_link(self, token: str) -> bool:
         with suppress(InputError):
