@@ -63,7 +63,8 @@ def _figures(leaderboard: Leaderboard, name: str, rival: str | None) -> str:
     text = f"has {METRICS[leaderboard.metric].title} {leaderboard.table['value'][name]:.3f}"
     if rival:
         lead, low, high = leaderboard.lead(name, rival)
-        text += f", {abs(lead):.3f} {'ahead of' if lead >= 0 else 'behind'} {rival}"
+        gap = f"{abs(lead):.3f} {'ahead of' if lead >= 0 else 'behind'}" if round(lead, 3) else "level with"
+        text += f", {gap} {rival}"
         text += f" (95% interval of its lead: {low:.3f} to {high:.3f})"
     close = [
         other for other in leaderboard.table.index if other != name and not leaderboard.beats(name, other)

@@ -85,6 +85,11 @@ def test_the_verdict_gives_one_answer_even_where_models_are_close():
         "A has NDCG@10 0.300, 0.100 ahead of Trending (95% interval of its lead: 0.100 to 0.100). "
         "B would do about as well.",
     ]
+    level = {"Trending": sums["B"], "A": sums["A"]}
+    assert (
+        "0.300, level with"
+        in verdict(Evidence(level, ("Trending",), (1000, 0, 0), "May", "users", "took"))[-1]
+    )
     assert Leaderboard("rmse", pd.DataFrame(scores), np.ones(200)).best == "Trending"
 
 
