@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Literal, TypeAlias, get_args
+from typing import Any, ClassVar, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -76,6 +76,11 @@ class UserBatch:
     def timeline(self) -> Timeline:
         """Their events in order, with their ages."""
         return self.source.timeline.take(self.rows)
+
+    @cached_property
+    def memo(self) -> dict[object, Any]:
+        """Where a scorer keeps what both a list and its reasons need. A batch lasts for one call."""
+        return {}
 
     def has(self, items: Array) -> Array:
         """Which of `items` (users × places) are in their user's history."""

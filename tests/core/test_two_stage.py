@@ -69,6 +69,15 @@ def test_rules_apply_before_the_candidates_are_cut(fitted):
     assert listed.merge(SHOP.to_frame(), on=["user", "item"]).empty
 
 
+def test_a_list_and_its_reasons_score_each_member_once(fitted, monkeypatch):
+    fitted.recommend(SHOP.users[:1], reasons=1)  # the first also samples what anyone gets
+    kind, asked = type(fitted.scorer.first.members[-1]), []
+    scores = kind.scores
+    monkeypatch.setattr(kind, "scores", lambda self, batch: asked.append(len(batch)) or scores(self, batch))
+    fitted.recommend(SHOP.users[:1], reasons=3)
+    assert asked == [1]
+
+
 def test_a_repeat_is_bought_before_and_never_its_own_reason(fitted):
     listed = fitted.recommend(reasons=2).merge(SHOP.to_frame(), "left", on=["user", "item"])
     assert (listed["basis"] == "bought before").equals(listed["value"].notna())

@@ -38,7 +38,9 @@ class FirstStage:
         return [*scores, *signals.ITEM_SIGNALS, *signals.USER_SIGNALS, *signals.OWN_SIGNALS * self.repeats]
 
     def scores(self, batch: UserBatch) -> list[Array]:
-        return [member.scores(batch) for member in self.members]
+        if self not in batch.memo:
+            batch.memo[self] = [member.scores(batch) for member in self.members]
+        return batch.memo[self]
 
     def candidates(
         self, batch: UserBatch, scores: list[Array], exclusions: Exclusions | None = None, n: int = 0
