@@ -45,10 +45,12 @@ with page("Compare", "Every run, tested on the same held-out data.") as workspac
         {f"trade-off {k}": figure for k, figure in enumerate(charts.trade_offs(comparison, colours))}
     )
 
-    with st.expander("Reproduce a run in Python"):
-        label = st.selectbox("Run", comparison.table.index, width=360)
-        copyable(code := reproduction(workspace.store, comparison, label), "Copy the code")
-        download("Download the script", lambda file: file.write(f"{code}\n".encode()), "reproduce.py")
+    # Colouring the code takes the browser as long as the charts do, so it waits until it is asked for.
+    if (script := st.expander("Reproduce a run in Python", key="reproduce", on_change="rerun")).open:
+        with script:
+            label = st.selectbox("Run", comparison.table.index, width=360)
+            copyable(code := reproduction(workspace.store, comparison, label), "Copy the code")
+            download("Download the script", lambda file: file.write(f"{code}\n".encode()), "reproduce.py")
 
     with actions:
         download(

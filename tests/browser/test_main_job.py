@@ -73,6 +73,18 @@ def test_auto_gives_a_verdict_and_a_report_that_draws_offline(owner, tmp_path):
     expect(owner.page.locator(".js-plotly-plot")).to_have_count(4)
 
 
+def test_the_code_of_a_run_opens_and_stays_open_for_a_copy_and_a_download(owner, tmp_path):
+    owner.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    owner.finish_training()
+    owner.go("Compare")
+    owner.click("Reproduce a run in Python")
+    owner.select("Run", "Popularity")
+    owner.press("Copy the code")
+    copied = owner.page.evaluate("navigator.clipboard.readText()")
+    assert "recsys.Popularity(" in copied
+    assert owner.download("Download the script", tmp_path / "run.py").read_text() == f"{copied}\n"
+
+
 @pytest.mark.parametrize(
     ("page", "result"),
     [
