@@ -10,7 +10,7 @@ from pages.common.panels.choosing import auto_button
 from pages.common.panels.folds import retest
 from pages.common.report import html_report
 from pages.common.text import plain
-from pages.common.widgets import choice, colours_of, copyable, side_by_side
+from pages.common.widgets import choice, colours_of, copyable, lazy_expander, side_by_side
 from recsys.evaluation.bootstrap import PAIRED
 from recsys.evaluation.definitions import METRICS, formatted
 from recsys.service.reproduction import reproduction
@@ -45,8 +45,7 @@ with page("Compare", "Every run, tested on the same held-out data.") as workspac
         {f"trade-off {k}": figure for k, figure in enumerate(charts.trade_offs(comparison, colours))}
     )
 
-    # Colouring the code takes the browser as long as the charts do, so it waits until it is asked for.
-    if (script := st.expander("Reproduce a run in Python", key="reproduce", on_change="rerun")).open:
+    if (script := lazy_expander("Reproduce a run in Python", "reproduce")).open:
         with script:
             label = st.selectbox("Run", comparison.table.index, width=360)
             copyable(code := reproduction(workspace.store, comparison, label), "Copy the code")

@@ -36,6 +36,11 @@ def colours_of(runs: Sequence[RunStatus]) -> dict[str, str]:
     return model_colours({run.label: run.known_model for run in runs})
 
 
+def lazy_expander(label: str, key: str) -> Any:
+    """One to fill only while it is `open`: even hidden code costs the browser a third of a second."""
+    return st.expander(label, key=key, on_change="rerun")
+
+
 def copyable(text: str, label: str, **more: Any) -> None:
     """Code or a link, with a button that copies it."""
     st.code(text, wrap_lines=True, **more)

@@ -10,7 +10,7 @@ import streamlit as st
 from pages.common.delivery import download
 from pages.common.state import app_state
 from pages.common.text import plain
-from pages.common.widgets import copyable, segments_in_address
+from pages.common.widgets import copyable, lazy_expander, segments_in_address
 from recsys.data.wording import counted
 from recsys.errors import LimitError
 from recsys.recommending.export import described, export_factors, export_lists
@@ -61,16 +61,23 @@ def downloads(
     if refused:
         st.warning(plain(refused))
     if not workspace.read_only:
-        with st.expander("Serve the trained model to a web site", expanded=is_model_taken):
-            query = urlencode({"user": ratings.users[0], "n": min(n, 100)})
-            commands = f"recsys serve model.recsys\ncurl 'http://127.0.0.1:8000/recommend?{query}'"
-            copyable(commands, "Copy the commands", language="sh")
-            st.caption(
-                "Rules are not saved with the model: pass them as parameters. All routes are shown at /docs."
-            )
+        _serving(ratings.users[0], n, is_model_taken)
     ruled = Rules.among(rules)
     if shortfall := ruled.shortfall(ratings, n, ruled.supply(ratings)):
         st.warning(plain(shortfall))
     first = described(fitted.recommend(ratings.users[:3], reasons=3, **rules), fitted, rater)
     st.dataframe(first, hide_index=True, height=300)
     st.caption("The file's first rows.")
+
+
+def _serving(user: str, n: int, is_model_taken: bool) -> None:
+    if is_model_taken:
+        st.session_state.serving = True
+    if (steps := lazy_expander("Serve the trained model to a web site", "serving")).open:
+        with steps:
+            query = urlencode({"user": user, "n": min(n, 100)})
+            commands = f"recsys serve model.recsys\ncurl 'http://127.0.0.1:8000/recommend?{query}'"
+            copyable(commands, "Copy the commands", language="sh")
+            st.caption(
+                "Rules are not saved with the model: pass them as parameters. All routes are shown at /docs."
+            )

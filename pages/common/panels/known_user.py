@@ -14,7 +14,7 @@ from pages.common.frame import go_to
 from pages.common.panels.lists import REASONS, predicted_ratings, show_list, why
 from pages.common.panels.rules import rules_for
 from pages.common.text import plain
-from pages.common.widgets import chart, choice, showing
+from pages.common.widgets import chart, choice, lazy_expander, showing
 from recsys.data.ratings import Ratings
 from recsys.data.summary import history_of, typical_user
 from recsys.data.wording import counted
@@ -81,7 +81,7 @@ def known_user(
             f"The two lists have {counted(int(lists[0]['item'].isin(lists[1]['item']).sum()), 'item')} "
             "in common."
         )
-    if len(lists[0]) and (details := st.expander("Why this item?", key="why", on_change="rerun")).open:
+    if len(lists[0]) and (details := lazy_expander("Why this item?", "why")).open:
         with details:
             why(user, lists[0], fitted, rater)
 
