@@ -46,7 +46,7 @@ def targets(visitor: Visitor) -> Iterator[tuple[str, Locator]]:
     yield "Recommend", link("Recommend")
     yield "Another user", visitor.button("Random")
     for name in ("Trending", "ALS"):
-        page.get_by_role("combobox", name="Model").first.click()
+        visitor.open_list("Model")
         yield f"Model: {name}", page.get_by_role("option", name=name, exact=True, selected=False)
         page.keyboard.press("Escape")
     yield "Open the rules", visitor.button("Rules")

@@ -174,15 +174,24 @@ class Visitor:
         box.press("Enter")
         self.settle()
 
-    def select(self, label, option):
+    def open_list(self, label):
+        """A scroll closes an open list, so the page must come to rest first. Spinners never do."""
+        at_rest = """() => document.getAnimations().every(animation =>
+            animation.playState !== 'running' || animation.effect.getTiming().iterations === Infinity)"""
+        self.page.wait_for_function(at_rest)
         box = self.page.get_by_role("combobox", name=label).first
+        box.scroll_into_view_if_needed()
+        self.page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
         box.click()
-        box.fill(option)
+        return box
+
+    def select(self, label, option):
+        self.open_list(label).fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
         self.settle()
 
     def open_data(self, name):
-        self.page.get_by_role("combobox", name="Data set").click()
+        self.open_list("Data set")
         self.page.get_by_role("option", name=name).first.click()
         self.settle()
 

@@ -19,7 +19,7 @@ def stored(folder):
 
 def test_two_visitors_are_kept_apart_and_a_reload_keeps_ones_own(owner, arrive, hosted):
     stranger = arrive(hosted.url)
-    stranger.page.get_by_role("combobox", name="Data set").click()
+    stranger.open_list("Data set")
     expect(stranger.page.get_by_role("option")).to_have_text(
         ["MovieLens sample", "Grocery shop sample", "5 × 5 example"]
     )

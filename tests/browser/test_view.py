@@ -54,8 +54,7 @@ def test_a_newcomers_ratings_travel_too(owner, arrive):
 def test_back_undoes_one_step_at_a_time(owner):
     owner.go("Recommend")
     owner.select("User ID", "4")
-    box = owner.page.get_by_role("combobox", name="User ID")
-    box.click()
+    box = owner.open_list("User ID")
     box.fill("")
     box.press_sequentially("42", delay=300)
     box.press("Enter")
